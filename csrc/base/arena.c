@@ -1,0 +1,66 @@
+#ifdef __linux__
+#define _DEFAULT_SOURCE
+#include <sys/mman.h>
+#endif
+#include <stdlib.h>
+
+#include "base/base.h"
+
+enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
+
+struct cc_block {
+    struct cc_block *previous;
+};
+
+static char *align_up(char *address, size_t step)
+{
+    return address + (0 - (uintptr_t)address) % step;
+}
+
+/* Faulting fresh memory in by small pages costs more than a pass of arithmetic over it. */
+static void prefer_huge_pages(char *start, size_t bytes)
+{
+#ifdef __linux__
+    if (bytes >= 2 * HUGE_PAGE) madvise(align_up(start, PAGE), bytes - PAGE, MADV_HUGEPAGE);
+#else
+    (void)start, (void)bytes;
+#endif
+}
+
+static void *take(cc_arena *arena, size_t count, size_t size, bool zeroed)
+{
+    struct cc_block *block = NULL;
+    if (size == 0 || count <= PTRDIFF_MAX / 2 / size) {
+        size_t bytes = count * size + sizeof *block + CACHE_LINE;
+        block = zeroed ? calloc(1, bytes) : malloc(bytes);
+    }
+    if (!block) {
+        arena->failed = true;
+        return NULL;
+    }
+    char *start = align_up((char *)(block + 1), CACHE_LINE);
+    prefer_huge_pages(start, count * size);
+    block->previous = arena->last;
+    arena->last = block;
+    return start;
+}
+
+void *cc_take(cc_arena *arena, size_t count, size_t size)
+{
+    return take(arena, count, size, false);
+}
+
+void *cc_take_zeroed(cc_arena *arena, size_t count, size_t size)
+{
+    return take(arena, count, size, true);
+}
+
+void cc_release(cc_arena *arena)
+{
+    while (arena->last) {
+        struct cc_block *block = arena->last;
+        arena->last = block->previous;
+        free(block);
+    }
+    arena->failed = false;
+}

@@ -1,0 +1,83 @@
+/* What every algorithm needs: memory, parallel loops and a few compiler hints. */
+#ifndef CC_BASE_H
+#define CC_BASE_H
+
+#include <stdbool.h>
+
+#include "clustercore.h"
+
+#if defined(__GNUC__) || defined(__clang__)
+#define CC_INLINE static inline __attribute__((always_inline, unused))
+#define CC_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define CC_INLINE static __forceinline
+#define CC_PREFETCH(address) ((void)(address))
+#endif
+
+#define CC_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define CC_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Returns from the calling function unless the call gives CC_OK. */
+#define CC_TRY(call)                                                                               \
+    do {                                                                                           \
+        cc_status tried = (call);                                                                  \
+        if (tried != CC_OK) return tried;                                                          \
+    } while (0)
+
+CC_INLINE size_t cc_ceil_div(size_t n, size_t step) { return (n + step - 1) / step; }
+CC_INLINE size_t cc_round_up(size_t n, size_t step) { return cc_ceil_div(n, step) * step; }
+CC_INLINE size_t cc_dtype_size(cc_dtype dtype) { return dtype == CC_FLOAT32 ? 4 : 8; }
+
+CC_INLINE double cc_real_at(const void *values, cc_dtype dtype, size_t i)
+{
+    return dtype == CC_FLOAT32 ? ((const float *)values)[i] : ((const double *)values)[i];
+}
+
+/* ---- Memory ----------------------------------------------------------------------------- */
+
+/* Owns allocations that end together. Start from {0}, take what is needed, test `failed` once,
+ * and release it on every path. Not for two threads at a time. */
+typedef struct {
+    struct cc_block *last;
+    bool failed;
+} cc_arena;
+
+/* count * size bytes on a cache line's boundary; NULL, with `failed` set, if there are none. */
+void *cc_take(cc_arena *arena, size_t count, size_t size);
+void *cc_take_zeroed(cc_arena *arena, size_t count, size_t size);
+void cc_release(cc_arena *arena);
+
+/* ---- Parallel loops --------------------------------------------------------------------- */
+
+/* An executor, and the stretch of the whole call's progress that the present work stands for. */
+typedef struct {
+    const cc_executor *executor;
+    double from, to;
+} cc_crew;
+
+CC_INLINE cc_crew cc_crew_of(const cc_executor *executor) { return (cc_crew){executor, 0, 1}; }
+
+/* The crew for the part of the work between the shares `from` and `to`. */
+CC_INLINE cc_crew cc_stage(cc_crew crew, double from, double to)
+{
+    double span = crew.to - crew.from;
+    return (cc_crew){crew.executor, crew.from + from * span, crew.from + to * span};
+}
+
+/* The crew for work that does not count as progress. */
+CC_INLINE cc_crew cc_quiet(cc_crew crew) { return cc_stage(crew, 0, 0); }
+
+CC_INLINE size_t cc_n_workers(cc_crew crew)
+{
+    return crew.executor && crew.executor->run ? (size_t)crew.executor->n_workers : 1;
+}
+
+/* Runs tasks 0 to n_tasks - 1, polling before each. `nanoseconds` is a rough serial time for all
+ * of them: a short job stays on the calling thread. Not to be called from within a task. */
+cc_status cc_run(cc_crew crew, cc_task task, void *context, size_t n_tasks, double nanoseconds);
+
+/* CC_STOPPED if the caller wants to stop. A task or a serial loop (worker 0) that can outlast
+ * some 20 ms calls this as it goes. */
+cc_status cc_poll(cc_crew crew, int worker);
+
+#endif

@@ -1,0 +1,72 @@
+/* Points made ready for distances, and the tiles of distances that every algorithm works from. */
+#ifndef CC_SPACE_H
+#define CC_SPACE_H
+
+#include "base/base.h"
+
+/* A tile's rows are padded to a multiple of this many lanes: two of the widest vectors. */
+enum { CC_LANE_MULTIPLE = 32 };
+
+/* The points ids[0 .. count), or first .. first + count if ids is NULL. */
+typedef struct {
+    const int32_t *ids;
+    size_t first, count;
+} cc_subset;
+
+CC_INLINE cc_subset cc_range(size_t first, size_t count) { return (cc_subset){NULL, first, count}; }
+CC_INLINE cc_subset cc_listed(const int32_t *ids, size_t count)
+{
+    return (cc_subset){ids, 0, count};
+}
+CC_INLINE size_t cc_member(cc_subset s, size_t i) { return s.ids ? (size_t)s.ids[i] : s.first + i; }
+
+CC_INLINE cc_subset cc_part(cc_subset s, size_t from, size_t most)
+{
+    size_t count = CC_MIN(most, s.count - from);
+    return s.ids ? cc_listed(s.ids + from, count) : cc_range(s.first + from, count);
+}
+
+/* Points laid out to fill the lanes of a tile. Start from {0}; loading again reuses the memory.
+ * Once loaded, any number of threads may read it. */
+typedef struct {
+    cc_subset lanes;
+    void *layout;
+    size_t capacity;
+    cc_arena arena;
+} cc_batch;
+
+typedef struct cc_space cc_space;
+struct cc_space {
+    size_t n_points;
+    cc_dtype dtype;          /* of the tiles; float32 points of enormous range give float64 */
+    int exponent;            /* a true distance is ldexp(the tile's value, exponent) */
+    double pair_nanoseconds; /* a rough cost of one distance */
+    size_t strip;            /* how many rows are best asked for at a time */
+
+    /* Lays out the points `lanes`, whose ids must outlive the batch's use. */
+    cc_status (*load)(const cc_space *space, cc_batch *batch, cc_subset lanes);
+
+    /* tile[r * stride + l] = the distance from lane l to row r. stride is at least the lane count
+     * rounded up to CC_LANE_MULTIPLE; the padding is left alone or filled with other distances.
+     * For points, a pair's bits do not depend on its order or its place in a tile. */
+    cc_status (*measure)(const cc_space *space, const cc_batch *batch, cc_subset rows, void *tile,
+                         size_t stride);
+
+    cc_metric metric; /* cosine and correlation have become CC_SQEUCLIDEAN */
+    cc_matrix points; /* the copy that is measured */
+    const void *detail;
+};
+
+/* Copies the rows `chosen` of dense or sparse points into the arena, as points 0, 1, ... They are
+ * normalised for cosine and correlation, and otherwise only shifted and scaled without rounding,
+ * so that no square overflows. CC_NOT_FINITE for a NaN or an infinity. */
+cc_status cc_space_of_points(cc_space *space, const cc_matrix *points, cc_subset chosen,
+                             cc_metric metric, cc_arena *arena, cc_crew crew);
+
+CC_INLINE void cc_batch_free(cc_batch *batch)
+{
+    cc_release(&batch->arena);
+    batch->capacity = 0;
+}
+
+#endif

@@ -1,0 +1,35 @@
+/* vec.h for AVX2 with FMA. */
+enum { VEC_REGISTERS = 16 };
+
+#if REAL_BITS == 64
+typedef __m256d vec;
+#define OP(name) _mm256_##name##_pd
+CC_INLINE wide wide_from(const real *p) { return _mm256_loadu_pd(p); }
+CC_INLINE vec vec_gather(const real *p, const int32_t *i)
+{
+    return _mm256_setr_pd(p[i[0]], p[i[1]], p[i[2]], p[i[3]]);
+}
+#else
+typedef __m256 vec;
+#define OP(name) _mm256_##name##_ps
+CC_INLINE wide wide_from(const real *p) { return _mm256_cvtps_pd(_mm_loadu_ps(p)); }
+CC_INLINE vec vec_gather(const real *p, const int32_t *i)
+{
+    return _mm256_setr_ps(p[i[0]], p[i[1]], p[i[2]], p[i[3]], p[i[4]], p[i[5]], p[i[6]], p[i[7]]);
+}
+#endif
+
+CC_INLINE unsigned vec_less(vec a, vec b)
+{
+    return (unsigned)OP(movemask)(OP(cmp)(a, b, _CMP_LT_OQ));
+}
+CC_INLINE vec vec_zip_low(vec a, vec b)
+{
+    return OP(permute2f128)(OP(unpacklo)(a, b), OP(unpackhi)(a, b), 0x20);
+}
+CC_INLINE vec vec_zip_high(vec a, vec b)
+{
+    return OP(permute2f128)(OP(unpacklo)(a, b), OP(unpackhi)(a, b), 0x31);
+}
+
+#include "simd/x86.h"

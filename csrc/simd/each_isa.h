@@ -1,0 +1,54 @@
+/* Compiles one file of kernels for every instruction set and float type:
+ *
+ *     #define CC_KERNELS "points/distance.inc"
+ *     #include "simd/each_isa.h"
+ *
+ * That file names what it defines KERNEL(name), and uses the operations of vec.h. Its plain loops
+ * are compiled for the instruction set too. CC_DISPATCH(name, f64) then finds the instance to run.
+ * Define CC_ONLY_F64 if there is no use for a float32 instance. Include this once in a C file. */
+#include <math.h>
+#include <string.h>
+
+#include "simd/dispatch.h"
+#include "simd/vec.h"
+
+#define ISA portable
+#define ISA_HEADER "simd/portable.h"
+#include "simd/each_real.h"
+
+#ifdef CC_X86_64
+#include <immintrin.h>
+
+#define CC_PRAGMA(text) _Pragma(#text)
+#if defined(__clang__)
+#define BEGIN_TARGET(features)                                                                     \
+    CC_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define END_TARGET CC_PRAGMA(clang attribute pop)
+#elif defined(__GNUC__)
+#define BEGIN_TARGET(features) CC_PRAGMA(GCC push_options) CC_PRAGMA(GCC target(features))
+#define END_TARGET CC_PRAGMA(GCC pop_options)
+#else
+#define BEGIN_TARGET(features)
+#define END_TARGET
+#endif
+
+BEGIN_TARGET("avx2,fma,popcnt")
+#define ISA avx2
+#define ISA_HEADER "simd/avx2.h"
+#include "simd/each_real.h"
+END_TARGET
+
+BEGIN_TARGET("avx2,fma,popcnt,avx512f,avx512dq,avx512bw,avx512vl")
+#define ISA avx512
+#define ISA_HEADER "simd/avx512.h"
+#include "simd/each_real.h"
+END_TARGET
+#endif
+
+#ifdef CC_ARM64
+#include <arm_neon.h>
+
+#define ISA neon
+#define ISA_HEADER "simd/neon.h"
+#include "simd/each_real.h"
+#endif

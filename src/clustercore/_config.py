@@ -1,0 +1,12 @@
+"""What this installation is and how it runs."""
+
+from ._native.team import default_threads, instruction_set
+
+__version__ = "0.1.0"
+
+
+def show_config() -> None:
+    """Print the version, the vector instructions in use and the default number of threads."""
+    print(f"clustercore      {__version__}")
+    print(f"instruction set  {instruction_set()}")
+    print(f"threads          {default_threads()}")

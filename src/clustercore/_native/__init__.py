@@ -1,0 +1,1 @@
+"""Cython bindings: they pass pointers, drop the GIL and turn a status into an exception."""

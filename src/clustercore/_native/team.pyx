@@ -1,0 +1,171 @@
+"""The threads, the progress reports and the Ctrl-C of one call."""
+
+import operator
+import os
+
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport fabs
+from libc.stdlib cimport atoi, calloc, free, getenv
+
+from .core cimport *
+
+from clustercore._progress import Bar
+
+cdef extern from "pool.h" nogil:
+    ctypedef struct pool:
+        int n_workers
+        int (*watch)(void *watcher, double done) noexcept nogil
+        void *watcher
+
+    cc_status pool_run(void *state, cc_task task, void *context, size_t n_tasks)
+    int pool_poll(void *state, int worker, double done)
+    void pool_close(pool *self)
+
+cdef extern from * nogil:
+    """
+    #include <time.h>
+
+    static double seconds_now(void)
+    {
+        struct timespec now;
+    #ifdef _WIN32
+        timespec_get(&now, TIME_UTC);
+    #else
+        clock_gettime(CLOCK_MONOTONIC, &now);
+    #endif
+        return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    }
+
+    /* threadpoolctl's limit, or 0. Exported, as threadpoolctl knows a library by its symbols. */
+    Py_EXPORTED_SYMBOL int clustercore_threads = 0;
+    """
+    double seconds_now()
+    int clustercore_threads
+
+cdef double WATCH_SECONDS = 0.05
+cdef int MOST_THREADS = 1024
+
+
+def instruction_set():
+    return cc_instruction_set().decode()
+
+
+cdef int threads_offered() except -1:
+    cdef const char *setting = getenv("OMP_NUM_THREADS")
+    if setting and atoi(setting) > 0:
+        return min(atoi(setting), usable_cpus())
+    return usable_cpus()
+
+
+cdef int usable_cpus() except -1:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+cpdef int default_threads() except -1:
+    return clustercore_threads or threads_offered()
+
+
+def limit_threads(int count):
+    global clustercore_threads
+    # threadpoolctl lifts a limit by setting the count that it first read.
+    clustercore_threads = 0 if count == threads_offered() else max(count, 1)
+
+
+cpdef int thread_count(n_threads) except -1:
+    """The number of threads that an ``n_threads`` argument asks for."""
+    if n_threads is None:
+        return min(default_threads(), MOST_THREADS)
+    try:
+        count = operator.index(n_threads)
+    except TypeError:
+        raise TypeError(f"n_threads must be an integer or None, got {n_threads!r}") from None
+    if count < 1:
+        raise ValueError(f"n_threads must be at least 1, or None for every CPU; got {count}")
+    return min(count, MOST_THREADS)
+
+
+cdef class Team:
+    """Lends the C core an executor, within a ``with`` block on one thread.
+
+    Progress is reported as so many of ``total``, and ends at ``total`` unless the block raises.
+    """
+
+    def __cinit__(self, n_threads=None, progress=False, Py_ssize_t total=1):
+        cdef pool *threads = <pool *>calloc(1, sizeof(pool))
+        if not threads:
+            raise MemoryError
+        self.pool = threads
+        threads.n_workers = thread_count(n_threads)
+        threads.watch = watch
+        threads.watcher = <void *>self
+        self.executor = cc_executor(threads, threads.n_workers, pool_run, pool_poll)
+        self.total = total
+        self.last_watch = seconds_now()
+        if callable(progress):
+            self.progress = progress
+        elif progress not in (None, False, True):
+            raise TypeError(
+                f"progress must be True, False or a callable of (done, total), got {progress!r}"
+            )
+        elif progress:
+            self.progress = self.bar = Bar(total)
+
+    def __dealloc__(self):
+        if self.pool:
+            pool_close(<pool *>self.pool)
+            free(self.pool)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, error, traceback):
+        if self.executor.n_workers > 1:
+            with nogil:
+                pool_close(<pool *>self.pool)
+        if kind is None and self.progress is not None:
+            self.progress(self.total, self.total)
+        if self.bar is not None:
+            self.bar.close()
+
+    cdef int check(self, cc_status status) except -1:
+        """Raise what a callback raised, or else what the status stands for."""
+        error, self.error = self.error, None
+        if error is not None:
+            raise error
+        if status == CC_NO_MEMORY:
+            raise MemoryError("clustercore could not allocate its working memory")
+        if status == CC_NOT_FINITE:
+            raise NotFinite("the input holds NaN or infinity")
+        if status == CC_TOO_LARGE:
+            raise ValueError("the input is past clustercore's size limits")
+        if status != CC_OK:
+            raise ValueError("the input is malformed, or was changed while it was being read")
+        return 0
+
+
+class NotFinite(ValueError):
+    """The core met a value that it cannot use. The caller knows the argument, and says where."""
+
+
+cdef int watch(void *team, double done) noexcept nogil:
+    cdef double now = seconds_now()
+    (<Team>team).done = max((<Team>team).done, done)
+    if fabs(now - (<Team>team).last_watch) < WATCH_SECONDS:
+        return 0
+    with gil:
+        return attend(<Team>team)
+
+
+cdef bint attend(Team team) noexcept:
+    """Run signal handlers and report progress. True if either has raised."""
+    if team.error is not None:
+        return True
+    try:
+        PyErr_CheckSignals()
+        if team.progress is not None:
+            team.progress(<Py_ssize_t>(team.done * team.total), team.total)
+    except BaseException as error:
+        team.error = error
+        return True
+    team.last_watch = seconds_now()
+    return False

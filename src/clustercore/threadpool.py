@@ -1,0 +1,27 @@
+"""Importing this module puts clustercore's threads under threadpoolctl's control."""
+
+import threadpoolctl
+
+from ._config import __version__
+from ._native import team
+
+
+class ClustercoreController(threadpoolctl.LibController):  # type: ignore[misc]
+    """Limits the threads of calls that leave ``n_threads`` unset."""
+
+    user_api = "clustercore"
+    internal_api = "clustercore"
+    filename_prefixes = ("team.",)
+    check_symbols = ("clustercore_threads",)
+
+    def get_num_threads(self) -> int:
+        return team.default_threads()
+
+    def set_num_threads(self, num_threads: int) -> None:
+        team.limit_threads(num_threads)
+
+    def get_version(self) -> str:
+        return __version__
+
+
+threadpoolctl.register(ClustercoreController)

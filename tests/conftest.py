@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+DATA = Path(os.environ.get("CLUSTERCORE_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@pytest.fixture(scope="session")
+def dataset():
+    """Open a public data set by name. They are not distributed, so a test skips without them."""
+
+    def load(name):
+        path = DATA / f"{name}.npz"
+        if not path.exists():
+            pytest.skip(f"{path.name} is not in CLUSTERCORE_DATA")
+        with np.load(path) as archive:
+            return dict(archive)
+
+    return load
