@@ -1,0 +1,1 @@
+"""Time clustercore beside its peers. See ``python -m bench --help``."""
