@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+
+step() {
+    printf '\n== %s (at %d s)\n' "$1" "$SECONDS"
+}
+
+apt_install() {
+    dpkg --status "$@" &> /dev/null && return
+    local root=()
+    ((EUID == 0)) || root=(sudo)
+    "${root[@]}" apt-get update -qq
+    "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq "$@"
+}
+
+# The vector path that clustercore takes under the given Python.
+instruction_set() {
+    "$@" -c 'import clustercore; clustercore.show_config()' | sed -n 's/^instruction set *//p'
+}
