@@ -55,12 +55,16 @@ void *cc_take_zeroed(cc_arena *arena, size_t count, size_t size)
     return take(arena, count, size, true);
 }
 
+void cc_give_back_last(cc_arena *arena)
+{
+    struct cc_block *block = arena->last;
+    arena->last = block->previous;
+    free(block);
+}
+
 void cc_release(cc_arena *arena)
 {
-    while (arena->last) {
-        struct cc_block *block = arena->last;
-        arena->last = block->previous;
-        free(block);
-    }
+    while (arena->last)
+        cc_give_back_last(arena);
     arena->failed = false;
 }

@@ -9,9 +9,11 @@
 #if defined(__GNUC__) || defined(__clang__)
 #define CC_INLINE static inline __attribute__((always_inline, unused))
 #define CC_PREFETCH(address) __builtin_prefetch(address)
+#define CC_UNROLLED_FOR _Pragma("GCC unroll 16") for
 #else
 #define CC_INLINE static __forceinline
 #define CC_PREFETCH(address) ((void)(address))
+#define CC_UNROLLED_FOR for
 #endif
 
 #define CC_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -33,6 +35,14 @@ CC_INLINE double cc_real_at(const void *values, cc_dtype dtype, size_t i)
     return dtype == CC_FLOAT32 ? ((const float *)values)[i] : ((const double *)values)[i];
 }
 
+CC_INLINE void cc_set_real(void *values, cc_dtype dtype, size_t i, double value)
+{
+    if (dtype == CC_FLOAT32)
+        ((float *)values)[i] = (float)value;
+    else
+        ((double *)values)[i] = value;
+}
+
 /* ---- Memory ----------------------------------------------------------------------------- */
 
 /* Owns allocations that end together. Start from {0}, take what is needed, test `failed` once,
@@ -45,6 +55,7 @@ typedef struct {
 /* count * size bytes on a cache line's boundary; NULL, with `failed` set, if there are none. */
 void *cc_take(cc_arena *arena, size_t count, size_t size);
 void *cc_take_zeroed(cc_arena *arena, size_t count, size_t size);
+void cc_give_back_last(cc_arena *arena);
 void cc_release(cc_arena *arena);
 
 /* ---- Parallel loops --------------------------------------------------------------------- */

@@ -35,6 +35,12 @@ typedef struct {
     cc_arena arena;
 } cc_batch;
 
+/* For cosine and correlation, rows are scaled to this length, and the distance is taken as half the
+ * squared distance of unit vectors, since 1 - x.y cancels. A row with no direction is stored as
+ * zeros, and is at distance 1 from every row, itself included. */
+#define CC_UNIT_EXPONENT 40
+#define CC_UNIT_LENGTH 0x1p40
+
 typedef struct cc_space cc_space;
 struct cc_space {
     size_t n_points;
@@ -52,16 +58,20 @@ struct cc_space {
     cc_status (*measure)(const cc_space *space, const cc_batch *batch, cc_subset rows, void *tile,
                          size_t stride);
 
-    cc_metric metric; /* cosine and correlation have become CC_SQEUCLIDEAN */
-    cc_matrix points; /* the copy that is measured */
+    cc_metric metric;  /* cosine and correlation have become CC_SQEUCLIDEAN */
+    cc_matrix points;  /* the copy that is measured */
+    const bool *blank; /* which points have no direction; NULL if none. See CC_UNIT_LENGTH. */
     const void *detail;
 };
 
 /* Copies the rows `chosen` of dense or sparse points into the arena, as points 0, 1, ... They are
- * normalised for cosine and correlation, and otherwise only shifted and scaled without rounding,
+ * normalised for cosine and correlation, and otherwise only scaled, without rounding,
  * so that no square overflows. CC_NOT_FINITE for a NaN or an infinity. */
 cc_status cc_space_of_points(cc_space *space, const cc_matrix *points, cc_subset chosen,
                              cc_metric metric, cc_arena *arena, cc_crew crew);
+
+/* Makes batch->layout hold `bytes`, whose content is not kept. */
+cc_status cc_batch_reserve(cc_batch *batch, size_t bytes);
 
 CC_INLINE void cc_batch_free(cc_batch *batch)
 {

@@ -1,0 +1,75 @@
+/* Kernels that survey and normalise coordinates before any distance is taken. */
+
+/* Magnitudes order as their bit patterns do, with NaN on top, and integer loops vectorise. */
+static void KERNEL(widen_extent)(cc_extent *extent, const void *values, size_t count)
+{
+#if REAL_BITS == 32
+    typedef int32_t bits;
+    const bits magnitude = INT32_MAX;
+#else
+    typedef int64_t bits;
+    const bits magnitude = INT64_MAX;
+#endif
+    bits below_least = magnitude, greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        bits x;
+        memcpy(&x, (const real *)values + i, sizeof x);
+        x &= magnitude;
+        bits below = (x - 1) & magnitude; /* 0 wraps to the top */
+        greatest = CC_MAX(greatest, x);
+        below_least = CC_MIN(below_least, below);
+    }
+    if (greatest == 0) return;
+    bits least = below_least + 1;
+    real low, high;
+    memcpy(&low, &least, sizeof low);
+    memcpy(&high, &greatest, sizeof high);
+    cc_merge_extent(extent, (cc_extent){low, high});
+}
+
+/* Subtracts `shift` from each value, and returns the sum of the results or of their squares. */
+CC_INLINE double KERNEL(shift_and_sum)(double *values, size_t count, double shift, bool squares)
+{
+    double sums[32] = {0}, sum = 0;
+    size_t i = 0;
+    for (; i + 32 <= count; i += 32) {
+        for (size_t l = 0; l < 32; l++) {
+            double x = values[i + l] -= shift;
+            sums[l] += squares ? x * x : x;
+        }
+    }
+    for (size_t l = 0; i > 0 && l < 32; l++)
+        sum += sums[l];
+    for (; i < count; i++) {
+        double x = values[i] -= shift;
+        sum += squares ? x * x : x;
+    }
+    return sum;
+}
+
+static double KERNEL(normalise)(const void *row, size_t count, size_t n_absent, bool centre,
+                                double length, double *scratch, void *out, double *absent)
+{
+    double scale = 1;
+    if (REAL_BITS == 64) { /* float32 squares cannot leave the range of a double */
+        cc_extent extent = CC_NO_EXTENT;
+        KERNEL(widen_extent)(&extent, row, count);
+        if (extent.greatest > 0x1p300 || extent.greatest < 0x1p-300)
+            scale = extent.greatest > 1 ? 0x1p-700 : 0x1p700;
+    }
+    for (size_t j = 0; j < count; j++)
+        scratch[j] = ((const real *)row)[j] * scale;
+
+    /* Taking a coordinate away first keeps a large offset out of the mean's rounding. */
+    double pivot = centre && n_absent == 0 ? scratch[0] : 0, mean = 0;
+    if (centre)
+        mean = KERNEL(shift_and_sum)(scratch, count, pivot, false) / (double)(count + n_absent);
+    double squares = KERNEL(shift_and_sum)(scratch, count, mean, true);
+    double norm = sqrt(squares + (double)n_absent * mean * mean);
+
+    double stretch = norm > 0 ? length / norm : 0;
+    for (size_t j = 0; j < count; j++)
+        ((real *)out)[j] = (real)(scratch[j] * stretch);
+    *absent = n_absent ? -mean * stretch : 0;
+    return norm;
+}

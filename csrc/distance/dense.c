@@ -1,0 +1,44 @@
+/* Tiles of distances between dense points. */
+#include "distance/layouts.h"
+
+static cc_rows rows_of(const cc_space *space, cc_subset subset)
+{
+    return (cc_rows){space->points.values, space->points.n_columns, space->points.n_columns,
+                     subset};
+}
+
+static cc_status load(const cc_space *space, cc_batch *batch, cc_subset lanes)
+{
+    size_t n_values = cc_round_up(lanes.count, CC_LANE_MULTIPLE) * space->points.n_columns;
+    CC_TRY(cc_batch_reserve(batch, n_values * cc_dtype_size(space->dtype)));
+    batch->lanes = lanes;
+    cc_distance_kernels_for(space->dtype)->pack(rows_of(space, lanes), batch->layout);
+    return CC_OK;
+}
+
+cc_term cc_term_of(cc_metric metric)
+{
+    return metric == CC_EUCLIDEAN   ? CC_ROOT_SQUARES
+           : metric == CC_MANHATTAN ? CC_ABSOLUTES
+           : metric == CC_CHEBYSHEV ? CC_LARGEST
+                                    : CC_SQUARES;
+}
+
+static cc_status measure(const cc_space *space, const cc_batch *batch, cc_subset rows, void *tile,
+                         size_t stride)
+{
+    const cc_distance_kernels *kernels = cc_distance_kernels_for(space->dtype);
+    kernels->measure(cc_term_of(space->metric), batch->layout, batch->lanes.count,
+                     rows_of(space, rows), tile, stride);
+    cc_fill_blanks(space, batch->lanes, rows, tile, stride);
+    return CC_OK;
+}
+
+void cc_measure_as_dense(cc_space *space)
+{
+    double bytes = (double)cc_dtype_size(space->dtype);
+    space->pair_nanoseconds = bytes * (0.04 + 0.003 * (double)space->points.n_columns);
+    space->strip = CC_LANE_MULTIPLE;
+    space->load = load;
+    space->measure = measure;
+}

@@ -1,0 +1,5 @@
+#include "distance/measure.inc"
+#include "distance/condition.inc"
+
+static const cc_distance_kernels KERNEL(kernels) = {
+    KERNEL(transpose), KERNEL(pack), KERNEL(measure), KERNEL(widen_extent), KERNEL(normalise)};

@@ -1,0 +1,144 @@
+/* The distance kernel. Lanes hold a panel of points, two vectors wide; the coordinates of a few
+ * rows are broadcast against it, and all their sums stay in registers. Coordinates are subtracted
+ * directly, since |x|^2 - 2 x.y + |y|^2 cancels. */
+#define PANEL (2 * LANES)
+#define ROWS_AT_ONCE (VEC_REGISTERS / 4)
+#define TERMS_AT_ONCE (REAL_BITS == 32 ? 32 : 512)
+
+/* Zipping the two halves of a square log2(LANES) times transposes it. */
+CC_INLINE void KERNEL(transpose_square)(const real *const *rows, size_t column, real *out,
+                                        size_t stride)
+{
+    vec square[LANES], zipped[LANES];
+    CC_UNROLLED_FOR (size_t r = 0; r < LANES; r++)
+        square[r] = vec_load(rows[r] + column);
+    CC_UNROLLED_FOR (size_t round = 1; round < LANES; round *= 2) {
+        CC_UNROLLED_FOR (size_t r = 0; r < LANES / 2; r++) {
+            zipped[2 * r] = vec_zip_low(square[r], square[r + LANES / 2]);
+            zipped[2 * r + 1] = vec_zip_high(square[r], square[r + LANES / 2]);
+        }
+        CC_UNROLLED_FOR (size_t r = 0; r < LANES; r++)
+            square[r] = zipped[r];
+    }
+    CC_UNROLLED_FOR (size_t j = 0; j < LANES; j++)
+        vec_store(out + (column + j) * stride, square[j]);
+}
+
+static void KERNEL(transpose)(const void *const *rows, size_t n_rows, size_t n_columns, void *out,
+                              size_t stride)
+{
+    for (size_t first = 0; first < n_rows; first += LANES) {
+        const real *group[LANES];
+        real *lanes = (real *)out + first;
+        for (size_t r = 0; r < LANES; r++)
+            group[r] = rows[CC_MIN(first + r, n_rows - 1)];
+        if (n_columns < LANES) {
+            for (size_t j = 0; j < n_columns; j++)
+                for (size_t r = 0; r < LANES; r++)
+                    lanes[j * stride + r] = group[r][j];
+            continue;
+        }
+        for (size_t j = 0; j < n_columns; j += LANES) /* the last square may overlap */
+            KERNEL(transpose_square)(group, CC_MIN(j, n_columns - LANES), lanes, stride);
+    }
+}
+
+CC_INLINE const real *KERNEL(row_or_last)(cc_rows rows, size_t r)
+{
+    size_t row = cc_member(rows.subset, CC_MIN(r, rows.subset.count - 1));
+    return (const real *)rows.values + row * rows.stride;
+}
+
+static void KERNEL(pack)(cc_rows lanes, void *layout)
+{
+    for (size_t first = 0; first < lanes.subset.count; first += PANEL) {
+        const void *points[PANEL];
+        for (size_t l = 0; l < PANEL; l++)
+            points[l] = KERNEL(row_or_last)(lanes, first + l);
+        real *panel = (real *)layout + first * lanes.n_columns;
+        KERNEL(transpose)(points, PANEL, lanes.n_columns, panel, PANEL);
+    }
+}
+
+CC_INLINE vec KERNEL(add_term)(cc_term term, vec sum, vec x, const real *y, size_t n_columns)
+{
+    if (term == CC_PRODUCTS) return vec_fma(x, vec_set(*y), sum);
+    vec gap = vec_sub(x, vec_set(*y));
+    if (term == CC_ABSOLUTES) return vec_add(sum, vec_abs(gap));
+    if (term == CC_LARGEST) return vec_max(sum, vec_abs(gap));
+    if (term == CC_SPLIT_SQUARES) gap = vec_sub(gap, vec_set(y[n_columns]));
+    return vec_fma(gap, gap, sum);
+}
+
+/* One panel against `count` rows from `first`. term, count and `long_rows` are constants. */
+CC_INLINE void KERNEL(measure_block)(cc_term term, size_t count, bool long_rows, const real *panel,
+                                     cc_rows rows, size_t first, real *tile, size_t stride)
+{
+    const size_t d = rows.n_columns;
+    const real *y[ROWS_AT_ONCE];
+    vec sum[2 * ROWS_AT_ONCE], total[2 * ROWS_AT_ONCE];
+    CC_UNROLLED_FOR (size_t r = 0; r < count; r++)
+        y[r] = KERNEL(row_or_last)(rows, first + r);
+    CC_UNROLLED_FOR (size_t v = 0; v < 2 * count; v++)
+        sum[v] = total[v] = vec_set(0);
+
+    for (size_t j = 0; j < d;) {
+        for (size_t end = long_rows ? CC_MIN(d, j + TERMS_AT_ONCE) : d; j < end; j++) {
+            vec x[2] = {vec_load(panel + j * PANEL), vec_load(panel + j * PANEL + LANES)};
+            CC_UNROLLED_FOR (size_t v = 0; v < 2 * count; v++)
+                sum[v] = KERNEL(add_term)(term, sum[v], x[v % 2], y[v / 2] + j, d);
+        }
+        if (!long_rows) break;
+        /* Move the sums to the totals, and carry what that rounds off into the next stretch. */
+        CC_UNROLLED_FOR (size_t v = 0; v < 2 * count; v++) {
+            vec moved = vec_add(total[v], sum[v]);
+            sum[v] = vec_sub(sum[v], vec_sub(moved, total[v]));
+            total[v] = moved;
+        }
+    }
+    CC_UNROLLED_FOR (size_t v = 0; v < 2 * count; v++) {
+        vec result = long_rows ? total[v] : sum[v];
+        size_t row = count == 2 ? CC_MIN(first + v / 2, rows.subset.count - 1) : first + v / 2;
+        vec_store(tile + row * stride + v % 2 * LANES,
+                  term == CC_ROOT_SQUARES ? vec_sqrt(result) : result);
+    }
+}
+
+CC_INLINE void KERNEL(measure_panels)(cc_term term, bool long_rows, const real *layout,
+                                      size_t n_lanes, cc_rows rows, real *tile, size_t stride)
+{
+    for (size_t lane = 0; lane < n_lanes; lane += PANEL) {
+        const real *panel = layout + lane * rows.n_columns;
+        size_t r = 0;
+        for (; r + ROWS_AT_ONCE <= rows.subset.count; r += ROWS_AT_ONCE)
+            KERNEL(measure_block)
+            (term, ROWS_AT_ONCE, long_rows, panel, rows, r, tile + lane, stride);
+        for (; r < rows.subset.count; r += 2)
+            KERNEL(measure_block)(term, 2, long_rows, panel, rows, r, tile + lane, stride);
+    }
+}
+
+static void KERNEL(measure)(cc_term term, const void *layout, size_t n_lanes, cc_rows rows,
+                            void *tile, size_t stride)
+{
+#define CASE(constant)                                                                             \
+    case constant:                                                                                 \
+        if (constant != CC_LARGEST && rows.n_columns > 2 * TERMS_AT_ONCE)                          \
+            KERNEL(measure_panels)(constant, true, layout, n_lanes, rows, tile, stride);           \
+        else                                                                                       \
+            KERNEL(measure_panels)(constant, false, layout, n_lanes, rows, tile, stride);          \
+        break
+    switch (term) {
+        CASE(CC_SQUARES);
+        CASE(CC_ROOT_SQUARES);
+        CASE(CC_SPLIT_SQUARES);
+        CASE(CC_ABSOLUTES);
+        CASE(CC_LARGEST);
+        CASE(CC_PRODUCTS);
+    }
+#undef CASE
+}
+
+#undef PANEL
+#undef ROWS_AT_ONCE
+#undef TERMS_AT_ONCE
