@@ -71,6 +71,64 @@ typedef struct {
     const int32_t *columns;
 } cc_matrix;
 
+typedef enum {
+    CC_BY_ROWS,    /* entry i * n + j is the distance from i to j */
+    CC_BY_COLUMNS, /* entry j * n + i is */
+    CC_CONDENSED   /* the entries above the diagonal, row by row */
+} cc_layout;
+
+/* Precomputed distances. They need not be symmetric, and the diagonal counts as 0. */
+typedef struct {
+    const void *values;
+    cc_dtype dtype;
+    size_t n_points;
+    cc_layout layout;
+} cc_distances;
+
+typedef struct {
+    const int32_t *labels; /* below n_clusters; a negative one leaves its point out */
+    size_t n_clusters;     /* some may be empty, but at least two must have points */
+    const double *weights; /* whole numbers of repeats, 2^53 at most in all; NULL for ones */
+} cc_clustering;
+
+/* ---- Silhouette (Rousseeuw 1987) -------------------------------------------------------- */
+
+/* Which mean distance to the other clusters is b. CC_MEAN pools their points. */
+typedef enum { CC_NEAREST, CC_MEAN, CC_FURTHEST } cc_between;
+
+/* Writes one row of samples for each clustering: every point's silhouette, or NaN if left out.
+ * Each is within 1e-12 of the exact value, or 1e-6 for float32 points. */
+cc_status cc_silhouette(const cc_matrix *points, cc_metric metric, const cc_clustering *clusterings,
+                        size_t n_clusterings, cc_between between, double *samples,
+                        const cc_executor *executor);
+
+cc_status cc_silhouette_precomputed(const cc_distances *distances, const cc_clustering *clusterings,
+                                    size_t n_clusterings, cc_between between, double *samples,
+                                    const cc_executor *executor);
+
+/* ---- Dispersion ------------------------------------------------------------------------- */
+
+/* What is known of each cluster, in the caller's arrays. An empty cluster has zeros. */
+typedef struct {
+    size_t n_clusters, n_columns;
+    double *sizes;
+    double *centroids;  /* 2 n_columns each: the rounded centroid, then what rounding left out */
+    double *rms_radii;  /* the root mean square distance to the centroid */
+    double *mean_radii; /* the mean distance; NULL unless cc_davies_bouldin is to be called */
+} cc_moments;
+
+/* Fills the arrays. CC_NOT_FINITE also for some values past 2^960. One cluster will do. */
+cc_status cc_measure_moments(const cc_matrix *points, const cc_clustering *clustering,
+                             cc_moments *moments, const cc_executor *executor);
+
+/* Adds the points behind `part`, whose cluster c is cluster places[c] of `whole`. Mean radii do
+ * not merge. */
+void cc_merge_moments(cc_moments *whole, const cc_moments *part, const int32_t *places);
+
+/* Both need two clusters or more, and none empty. */
+cc_status cc_calinski_harabasz(const cc_moments *moments, double *score);
+cc_status cc_davies_bouldin(const cc_moments *moments, double *score, const cc_executor *executor);
+
 #ifdef __cplusplus
 }
 #endif

@@ -27,6 +27,17 @@ static void KERNEL(widen_extent)(cc_extent *extent, const void *values, size_t c
     cc_merge_extent(extent, (cc_extent){low, high});
 }
 
+static bool KERNEL(are_distances)(const void *values, size_t count)
+{
+    unsigned finite = (1u << LANES) - 1, negative = 0;
+    for (size_t i = 0; i < count; i += LANES) {
+        vec x = vec_load((const real *)values + i);
+        finite &= vec_less(x, vec_set((real)INFINITY));
+        negative |= vec_less(x, vec_set(0));
+    }
+    return finite == (1u << LANES) - 1 && !negative;
+}
+
 /* Subtracts `shift` from each value, and returns the sum of the results or of their squares. */
 CC_INLINE double KERNEL(shift_and_sum)(double *values, size_t count, double shift, bool squares)
 {

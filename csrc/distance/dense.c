@@ -36,8 +36,7 @@ static cc_status measure(const cc_space *space, const cc_batch *batch, cc_subset
 
 void cc_measure_as_dense(cc_space *space)
 {
-    double bytes = (double)cc_dtype_size(space->dtype);
-    space->pair_nanoseconds = bytes * (0.04 + 0.003 * (double)space->points.n_columns);
+    space->pair_nanoseconds = cc_dense_nanoseconds(space->dtype, space->points.n_columns);
     space->strip = CC_LANE_MULTIPLE;
     space->load = load;
     space->measure = measure;

@@ -54,6 +54,9 @@ typedef struct {
 
     void (*widen_extent)(cc_extent *extent, const void *values, size_t count);
 
+    /* Whether all are finite and none is negative; count is a multiple of CC_LANE_MULTIPLE. */
+    bool (*are_distances)(const void *values, size_t count);
+
     /* Writes the row, less its mean if `centre`, scaled to the given length, and returns the
      * length that it had, up to a power of two: 0 if it has no direction, and not finite if it is
      * not. `n_absent` further coordinates are 0, and come out as *absent. */

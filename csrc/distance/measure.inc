@@ -112,7 +112,7 @@ CC_INLINE void KERNEL(measure_panels)(cc_term term, bool long_rows, const real *
         size_t r = 0;
         for (; r + ROWS_AT_ONCE <= rows.subset.count; r += ROWS_AT_ONCE)
             KERNEL(measure_block)
-            (term, ROWS_AT_ONCE, long_rows, panel, rows, r, tile + lane, stride);
+        (term, ROWS_AT_ONCE, long_rows, panel, rows, r, tile + lane, stride);
         for (; r < rows.subset.count; r += 2)
             KERNEL(measure_block)(term, 2, long_rows, panel, rows, r, tile + lane, stride);
     }

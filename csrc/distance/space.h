@@ -70,6 +70,26 @@ struct cc_space {
 cc_status cc_space_of_points(cc_space *space, const cc_matrix *points, cc_subset chosen,
                              cc_metric metric, cc_arena *arena, cc_crew crew);
 
+/* The pair_nanoseconds of dense points. */
+CC_INLINE double cc_dense_nanoseconds(cc_dtype dtype, size_t n_columns)
+{
+    return (double)cc_dtype_size(dtype) * (0.04 + 0.003 * (double)n_columns);
+}
+
+/* A view of precomputed distances, which must outlive it. Its tiles are of ranges only, with at
+ * most CC_LANE_MULTIPLE lanes and that stride; a negative or non-finite entry is CC_NOT_FINITE. */
+cc_space cc_space_of_distances(const cc_distances *distances);
+
+/* Distances that someone else computes, as float64. `fill` works as `measure` does. */
+typedef struct {
+    cc_status (*fill)(void *context, cc_subset lanes, cc_subset rows, double *tile, size_t stride);
+    void *context;
+    cc_subset points; /* the space's points, in the numbering that `fill` uses */
+} cc_oracle;
+
+/* A view of the oracle, which must outlive it. Its tiles are of ranges only. */
+cc_space cc_space_of_oracle(const cc_oracle *oracle);
+
 /* Makes batch->layout hold `bytes`, whose content is not kept. */
 cc_status cc_batch_reserve(cc_batch *batch, size_t bytes);
 
@@ -77,6 +97,13 @@ CC_INLINE void cc_batch_free(cc_batch *batch)
 {
     cc_release(&batch->arena);
     batch->capacity = 0;
+}
+
+/* Frees an array of batches that may be NULL, but not the array itself. */
+CC_INLINE void cc_batches_free(cc_batch *batches, size_t count)
+{
+    for (size_t i = 0; batches && i < count; i++)
+        cc_batch_free(&batches[i]);
 }
 
 #endif

@@ -45,6 +45,6 @@
 #define wide_fma WIDE(vec_fma_)
 #define wide_min WIDE(vec_min_)
 #define wide_max WIDE(vec_max_)
-#define wide_abs WIDE(vec_abs_)
+#define wide_less WIDE(vec_less_)
 
 #endif

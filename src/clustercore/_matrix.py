@@ -31,6 +31,27 @@ class Matrix(NamedTuple):
     row_starts: NDArray[np.int64] | None = None
     columns: NDArray[np.int32] | None = None
 
+    def to_scipy(self) -> Any:
+        """A sparse matrix as a SciPy array over the same values."""
+        from scipy.sparse import csr_array
+
+        return csr_array((self.values, self.columns, self.row_starts), shape=self.shape)
+
+    def take(self, rows: slice | NDArray[np.intp]) -> "Matrix":
+        if self.row_starts is None or self.columns is None:
+            values = self.values[rows]
+            return Matrix(values, (len(values), self.shape[1]))
+        firsts = self.row_starts[:-1][rows]
+        counts = self.row_starts[1:][rows] - firsts
+        starts = np.concatenate([[0], counts.cumsum()])
+        entries = np.repeat(firsts - starts[:-1], counts) + np.arange(starts[-1])
+        shape = len(counts), self.shape[1]
+        return Matrix(self.values[entries], shape, starts, self.columns[entries])
+
+    def dense_rows(self, rows: slice | NDArray[np.intp]) -> NDArray[Any]:
+        part = self.take(rows)
+        return part.values if part.row_starts is None else np.asarray(part.to_scipy().toarray())
+
 
 def is_sparse(data: Any) -> bool:
     sparse = sys.modules.get("scipy.sparse")

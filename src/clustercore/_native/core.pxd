@@ -33,4 +33,35 @@ cdef extern from "clustercore.h" nogil:
         const int64_t *row_starts
         const int32_t *columns
 
+    ctypedef enum cc_layout:
+        CC_BY_ROWS
+
+    ctypedef struct cc_distances:
+        const void *values
+        cc_dtype dtype
+        size_t n_points
+        cc_layout layout
+
+    ctypedef struct cc_clustering:
+        const int32_t *labels
+        size_t n_clusters
+        const double *weights
+
+    ctypedef enum cc_between:
+        CC_NEAREST
+
+    ctypedef struct cc_moments:
+        size_t n_clusters, n_columns
+        double *sizes
+        double *centroids
+        double *rms_radii
+        double *mean_radii
+
     const char *cc_instruction_set()
+    cc_status cc_silhouette_precomputed(const cc_distances *, const cc_clustering *, size_t,
+                                        cc_between, double *, const cc_executor *)
+    cc_status cc_measure_moments(const cc_matrix *, const cc_clustering *, cc_moments *,
+                                 const cc_executor *)
+    void cc_merge_moments(cc_moments *, const cc_moments *, const int32_t *)
+    cc_status cc_calinski_harabasz(const cc_moments *, double *)
+    cc_status cc_davies_bouldin(const cc_moments *, double *, const cc_executor *)

@@ -1,0 +1,23 @@
+/* Sums and products kept as a rounded value and what the rounding left out (Knuth; Dekker). */
+#ifndef CC_EXACT_H
+#define CC_EXACT_H
+
+#include <math.h>
+
+#include "base/base.h"
+
+CC_INLINE void cc_add_exactly(double *high, double *low, double x)
+{
+    double sum = *high + x, taken = sum - *high;
+    *low += (*high - (sum - taken)) + (x - taken);
+    *high = sum;
+}
+
+CC_INLINE void cc_add_product_exactly(double *high, double *low, double x, double y)
+{
+    double product = x * y;
+    cc_add_exactly(high, low, product);
+    *low += fma(x, y, -product);
+}
+
+#endif

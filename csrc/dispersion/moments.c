@@ -1,0 +1,222 @@
+/* Centroids, then radii: two passes over the rows, each close to memory speed.
+ *
+ * Coordinates are summed in twice the working precision. So a centroid is good to about 1e-30 of
+ * the coordinates' size, and its distance to a point or a neighbour survives any offset. */
+#include <string.h>
+
+#include "base/exact.h"
+#include "dispersion/dispersion.h"
+
+enum { MOST_CHUNKS = 32, FEWEST_TASKS = 8, VALUES_PER_POLL = 1 << 20 };
+
+/* Chunks of rows have sums of their own. With many clusters those would outweigh the points, so
+ * there are few chunks, and tasks divide the clusters instead. */
+typedef struct {
+    const cc_matrix *points;
+    const cc_clustering *clustering;
+    const cc_moments *moments;
+    cc_crew crew;
+    size_t n_chunks, n_slices, values_per_row;
+    double *sizes, *sums; /* of the chunks after the first, which sums into `moments` */
+    cc_spread *spreads;   /* by chunk and cluster; NULL during the first pass */
+    double *centroid_squares, scale;
+} survey;
+
+static size_t share(size_t total, size_t part, size_t n_parts)
+{
+    return (size_t)((uint64_t)total * part / n_parts);
+}
+
+static cc_status pass_over_rows(void *context, size_t task, int worker)
+{
+    const survey *job = context;
+    const cc_moments *moments = job->moments;
+    const cc_row_passes *passes = cc_row_passes_for(job->points);
+    size_t k = moments->n_clusters, width = 2 * moments->n_columns, n = job->points->n_rows;
+    size_t chunk = task / job->n_slices, slice = task % job->n_slices;
+    cc_stretch rows = {job->points, job->clustering, .low = share(k, slice, job->n_slices),
+                       .high = share(k, slice + 1, job->n_slices)};
+    double *sizes = chunk ? job->sizes + (chunk - 1) * k : moments->sizes;
+    double *sums = chunk ? job->sums + (chunk - 1) * k * width : moments->centroids;
+    for (size_t c = rows.low; !job->spreads && c < rows.high; c += VALUES_PER_POLL / width + 1) {
+        size_t count = CC_MIN(VALUES_PER_POLL / width + 1, rows.high - c);
+        memset(sizes + c, 0, count * sizeof *sizes);
+        memset(sums + c * width, 0, count * width * sizeof *sums);
+        CC_TRY(cc_poll(job->crew, worker));
+    }
+
+    size_t end = share(n, chunk + 1, job->n_chunks);
+    for (rows.first = share(n, chunk, job->n_chunks); rows.first < end; rows.first = rows.end) {
+        rows.end = CC_MIN(end, rows.first + VALUES_PER_POLL / job->values_per_row + 1);
+        cc_centres centres = {moments->centroids, job->centroid_squares, job->scale};
+        if (job->spreads)
+            passes->add_spread(rows, centres, moments->mean_radii != NULL,
+                               job->spreads + chunk * k);
+        else
+            passes->add_rows(rows, sizes, sums);
+        CC_TRY(cc_poll(job->crew, worker));
+    }
+    return CC_OK;
+}
+
+/* Turns a cluster's exact sums into its centroid. False if later sums of it might overflow. */
+static bool divide_sums(double *high, double *low, size_t d, double size)
+{
+    bool in_range = true;
+    for (size_t j = 0; j < d; j++) {
+        double quotient = high[j] / size;
+        double rest = (fma(-quotient, size, high[j]) + low[j]) / size;
+        high[j] = quotient + rest;
+        low[j] = rest - (high[j] - quotient);
+        in_range &= fabs(high[j]) < 0x1p960;
+    }
+    return in_range;
+}
+
+static size_t clusters_per_task(const survey *job)
+{
+    return (VALUES_PER_POLL >> 5) / (job->moments->n_columns * job->n_chunks) + 1;
+}
+
+static cc_status finish_centroids(void *context, size_t task, int worker)
+{
+    const survey *job = context;
+    const cc_moments *moments = job->moments;
+    size_t k = moments->n_clusters, d = moments->n_columns, step = clusters_per_task(job);
+    (void)worker;
+    for (size_t c = task * step; c < CC_MIN(k, (task + 1) * step); c++) {
+        double *high = moments->centroids + 2 * d * c, *low = high + d;
+        for (size_t at = c; at < (job->n_chunks - 1) * k; at += k) {
+            if (job->sizes[at] == 0) continue;
+            moments->sizes[c] += job->sizes[at];
+            for (size_t j = 0; j < d; j++) {
+                cc_add_exactly(&high[j], &low[j], job->sums[2 * d * at + j]);
+                low[j] += job->sums[2 * d * at + d + j];
+            }
+        }
+        if (moments->sizes[c] > 0 && !divide_sums(high, low, d, moments->sizes[c]))
+            return CC_NOT_FINITE;
+    }
+    return CC_OK;
+}
+
+static cc_status run_pass(survey *job)
+{
+    double nanoseconds = (double)job->points->n_rows * (2 + 0.3 * (double)job->values_per_row);
+    return cc_run(job->crew, pass_over_rows, job, job->n_chunks * job->n_slices, nanoseconds);
+}
+
+/* *widest is the greatest sum of scaled squares, or NaN if one overflowed. */
+static cc_status find_radii(survey *job, double scale, double *widest)
+{
+    const cc_moments *moments = job->moments;
+    size_t k = moments->n_clusters, d = moments->n_columns;
+    job->scale = scale;
+    memset(job->spreads, 0, job->n_chunks * k * sizeof *job->spreads);
+    for (size_t c = 0; job->points->row_starts && c < k; c++) {
+        job->centroid_squares[c] = cc_centroid_square(moments->centroids + 2 * d * c, d, scale);
+        CC_TRY(cc_poll(job->crew, 0));
+    }
+    CC_TRY(run_pass(job));
+
+    *widest = 0;
+    for (size_t c = 0; c < k; c++) {
+        double squares = 0, lengths = 0, size = moments->sizes[c] > 0 ? moments->sizes[c] : 1;
+        for (size_t at = c; at < job->n_chunks * k; at += k) {
+            squares += job->spreads[at].squares[0] + job->spreads[at].squares[1];
+            lengths += job->spreads[at].lengths[0] + job->spreads[at].lengths[1];
+        }
+        moments->rms_radii[c] = sqrt(squares / size) / scale;
+        if (moments->mean_radii) moments->mean_radii[c] = lengths / size / scale;
+        if (!isfinite(moments->rms_radii[c])) *widest = NAN;
+        if (squares > *widest) *widest = squares;
+    }
+    return CC_OK;
+}
+
+static cc_status measure(survey *job, cc_arena *arena)
+{
+    const cc_matrix *points = job->points;
+    size_t n = points->n_rows, k = job->moments->n_clusters, d = points->n_columns;
+    size_t n_values = points->row_starts ? (size_t)points->row_starts[n] : n * d;
+    job->values_per_row = n_values / CC_MAX(n, 1) + 1;
+    job->n_chunks = CC_MAX(1, CC_MIN(MOST_CHUNKS, n_values / (64 * k * d + 16384)));
+    job->n_slices = job->values_per_row > 16 ? cc_ceil_div(FEWEST_TASKS, job->n_chunks) : 1;
+    job->sizes = cc_take(arena, (job->n_chunks - 1) * k, sizeof(double));
+    job->sums = cc_take(arena, (job->n_chunks - 1) * k, 2 * d * sizeof(double));
+    job->centroid_squares = cc_take(arena, k, sizeof(double));
+    cc_spread *spreads = cc_take(arena, job->n_chunks * k, sizeof *spreads);
+    if (arena->failed) return CC_NO_MEMORY;
+
+    CC_TRY(run_pass(job));
+    CC_TRY(cc_run(job->crew, finish_centroids, job, cc_ceil_div(k, clusters_per_task(job)),
+                  (double)(k * d * (job->n_chunks + 4))));
+
+    /* Squares seldom leave the range of a double, so they are rescaled only once they have. */
+    double widest;
+    job->spreads = spreads;
+    CC_TRY(find_radii(job, 1, &widest));
+    if (widest < 0x1p-800)
+        CC_TRY(find_radii(job, 0x1p600, &widest));
+    else if (isnan(widest))
+        CC_TRY(find_radii(job, 0x1p-600, &widest));
+    return isnan(widest) ? CC_NOT_FINITE : CC_OK;
+}
+
+static cc_status measure_with(const cc_matrix *points, const cc_clustering *clustering,
+                              const cc_moments *moments, cc_crew crew)
+{
+    cc_arena arena = {0};
+    survey job = {
+        .points = points, .clustering = clustering, .moments = moments, .crew = cc_quiet(crew)};
+    cc_status status = measure(&job, &arena);
+    cc_release(&arena);
+    return status;
+}
+
+cc_status cc_measure_moments(const cc_matrix *points, const cc_clustering *clustering,
+                             cc_moments *moments, const cc_executor *executor)
+{
+    if (points->n_rows > INT32_MAX || clustering->n_clusters > INT32_MAX) return CC_TOO_LARGE;
+    if (points->n_columns == 0 || moments->n_columns != points->n_columns ||
+        moments->n_clusters != clustering->n_clusters)
+        return CC_BAD_INPUT;
+    return measure_with(points, clustering, moments, cc_crew_of(executor));
+}
+
+cc_status cc_take_moments(cc_moments *moments, const cc_matrix *points,
+                          const cc_clustering *clustering, cc_arena *arena, cc_crew crew)
+{
+    size_t k = clustering->n_clusters, d = points->n_columns;
+    *moments = (cc_moments){.n_clusters = k, .n_columns = d};
+    moments->sizes = cc_take(arena, k, sizeof(double));
+    moments->centroids = cc_take(arena, k, 2 * d * sizeof(double));
+    moments->rms_radii = cc_take(arena, k, sizeof(double));
+    return arena->failed ? CC_NO_MEMORY : measure_with(points, clustering, moments, crew);
+}
+
+/* With shares p and q of the merged size, r^2 = p r1^2 + q r2^2 + p q |c1 - c2|^2 (Chan, Golub and
+ * LeVeque 1979). No term is negative, so nothing cancels. */
+void cc_merge_moments(cc_moments *whole, const cc_moments *part, const int32_t *places)
+{
+    size_t d = whole->n_columns;
+    for (size_t from = 0; from < part->n_clusters; from++) {
+        size_t to = (size_t)places[from];
+        double size = whole->sizes[to], added = part->sizes[from], gap = 0;
+        double *centroid = whole->centroids + 2 * d * to;
+        const double *other = part->centroids + 2 * d * from;
+        if (added == 0) continue;
+        for (size_t j = 0; j < d; j++) {
+            gap = hypot(gap, cc_centroid_gap(centroid, other, d, j));
+            double high = 0, low = size * centroid[d + j] + added * other[d + j];
+            cc_add_product_exactly(&high, &low, size, centroid[j]);
+            cc_add_product_exactly(&high, &low, added, other[j]);
+            centroid[j] = high, centroid[d + j] = low;
+        }
+        whole->sizes[to] = size + added;
+        divide_sums(centroid, centroid + d, d, size + added);
+        double p = sqrt(size / (size + added)), q = sqrt(added / (size + added));
+        whole->rms_radii[to] =
+            hypot(hypot(p * whole->rms_radii[to], q * part->rms_radii[from]), p * q * gap);
+    }
+}

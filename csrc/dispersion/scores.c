@@ -1,0 +1,183 @@
+/* Calinski and Harabasz (1974) and Davies and Bouldin (1979), from the clusters' moments. */
+#include <float.h>
+
+#include "base/exact.h"
+#include "dispersion/dispersion.h"
+
+enum { LANES_PER_TASK = 128, STRIP = CC_LANE_MULTIPLE };
+
+/* Both scores ignore offset and scale, so they measure from the largest cluster's centroid, in
+ * units that bring the largest length near 1. */
+typedef struct {
+    const double *origin;
+    double scale;
+} frame;
+
+static const double *centroid_of(const cc_moments *moments, size_t c)
+{
+    return moments->centroids + 2 * moments->n_columns * c;
+}
+
+static cc_status choose_frame(const cc_moments *moments, frame *chosen)
+{
+    size_t k = moments->n_clusters, d = moments->n_columns, largest = 0;
+    if (k < 2) return CC_BAD_INPUT;
+    for (size_t c = 0; c < k; c++) {
+        if (!(moments->sizes[c] > 0)) return CC_BAD_INPUT;
+        if (moments->sizes[c] > moments->sizes[largest]) largest = c;
+    }
+    const double *origin = centroid_of(moments, largest);
+    double longest = DBL_MIN;
+    for (size_t c = 0; c < k; c++) {
+        longest = CC_MAX(longest, moments->rms_radii[c]);
+        for (size_t j = 0; j < d; j++)
+            longest = CC_MAX(longest, fabs(cc_centroid_gap(centroid_of(moments, c), origin, d, j)));
+    }
+    if (!isfinite(longest)) return CC_NOT_FINITE;
+    *chosen = (frame){origin, ldexp(1, -ilogb(longest))};
+    return CC_OK;
+}
+
+static double position(const cc_moments *moments, frame axes, size_t c, size_t j)
+{
+    return cc_centroid_gap(centroid_of(moments, c), axes.origin, moments->n_columns, j) *
+           axes.scale;
+}
+
+cc_status cc_calinski_harabasz(const cc_moments *moments, double *score)
+{
+    frame axes;
+    CC_TRY(choose_frame(moments, &axes));
+    size_t k = moments->n_clusters, d = moments->n_columns;
+    cc_arena arena = {0};
+    double *centre = cc_take_zeroed(&arena, d, sizeof *centre);
+    if (!centre) return CC_NO_MEMORY;
+
+    /* An error in the centre enters the result only squared, so plain sums serve for it. */
+    double n = 0, between[2] = {0, 0}, within[2] = {0, 0};
+    for (size_t c = 0; c < k; c++) {
+        n += moments->sizes[c];
+        for (size_t j = 0; j < d; j++)
+            centre[j] += moments->sizes[c] * position(moments, axes, c, j);
+    }
+    for (size_t j = 0; j < d; j++)
+        centre[j] /= n;
+    for (size_t c = 0; c < k; c++) {
+        double square = 0, radius = moments->rms_radii[c] * axes.scale;
+        for (size_t j = 0; j < d; j++) {
+            double gap = position(moments, axes, c, j) - centre[j];
+            square += gap * gap;
+        }
+        cc_add_exactly(&between[0], &between[1], moments->sizes[c] * square);
+        cc_add_exactly(&within[0], &within[1], moments->sizes[c] * radius * radius);
+    }
+    cc_release(&arena);
+
+    double b = between[0] + between[1], w = within[0] + within[1];
+    *score = w > 0 ? b * (n - (double)k) / (w * (double)(k - 1)) : b > 0 ? (double)INFINITY : 1;
+    return CC_OK;
+}
+
+typedef struct {
+    const cc_moments *moments;
+    cc_space space; /* of the centroids' positions, rounded */
+    cc_crew crew;
+    double scale, stretch; /* from the points' units to the frame's, and on to the space's */
+    double near;           /* below this, a distance may show the rounding of the positions */
+    double *radii;         /* in the space's units */
+    double *worst;         /* by cluster */
+    double *tiles;         /* by worker */
+    cc_batch *batches;     /* by worker */
+} rivalry;
+
+static double close_ratio(const rivalry *job, size_t a, size_t b)
+{
+    const cc_moments *moments = job->moments;
+    double square = 0, radii = job->radii[a] + job->radii[b];
+    if (a == b || radii == 0) return 0;
+    for (size_t j = 0, d = moments->n_columns; j < d; j++) {
+        double gap = cc_centroid_gap(centroid_of(moments, a), centroid_of(moments, b), d, j) *
+                     job->scale * job->stretch;
+        square += gap * gap;
+    }
+    return square > 0 ? radii / sqrt(square) : (double)INFINITY;
+}
+
+static cc_status find_worst_rivals(void *context, size_t task, int worker)
+{
+    const rivalry *job = context;
+    cc_subset all = cc_range(0, job->space.n_points);
+    cc_subset lanes = cc_part(all, task * LANES_PER_TASK, LANES_PER_TASK);
+    double *tile = job->tiles + (size_t)worker * STRIP * LANES_PER_TASK;
+    double *worst = job->worst + lanes.first;
+    const double *radii = job->radii + lanes.first, near = job->near;
+    CC_TRY(job->space.load(&job->space, &job->batches[worker], lanes));
+
+    for (size_t first = 0; first < all.count; first += STRIP) {
+        cc_subset rows = cc_part(all, first, STRIP);
+        CC_TRY(job->space.measure(&job->space, &job->batches[worker], rows, tile, LANES_PER_TASK));
+        for (size_t r = 0; r < rows.count; r++) {
+            const double *distances = tile + r * LANES_PER_TASK, radius = job->radii[first + r];
+            for (size_t l = 0; l < lanes.count; l++) {
+                if (distances[l] < near) {
+                    double ratio = close_ratio(job, lanes.first + l, first + r);
+                    worst[l] = CC_MAX(worst[l], ratio);
+                } else if (radii[l] + radius > worst[l] * distances[l]) {
+                    worst[l] = (radii[l] + radius) / distances[l];
+                }
+            }
+        }
+        CC_TRY(cc_poll(job->crew, worker));
+    }
+    return CC_OK;
+}
+
+static cc_status rank_rivals(rivalry *job, frame axes, cc_arena *arena)
+{
+    const cc_moments *moments = job->moments;
+    size_t k = moments->n_clusters, d = moments->n_columns;
+    double *positions = cc_take(arena, k, d * sizeof *positions), furthest = DBL_MIN;
+    job->radii = cc_take(arena, k, sizeof(double));
+    job->worst = cc_take_zeroed(arena, k, sizeof(double));
+    job->tiles = cc_take(arena, cc_n_workers(job->crew), STRIP * LANES_PER_TASK * sizeof(double));
+    if (arena->failed) return CC_NO_MEMORY;
+    for (size_t c = 0; c < k; c++) {
+        double square = 0;
+        for (size_t j = 0; j < d; j++) {
+            double x = positions[c * d + j] = position(moments, axes, c, j);
+            square += x * x;
+        }
+        furthest = CC_MAX(furthest, square);
+    }
+    cc_matrix matrix = {.values = positions, .dtype = CC_FLOAT64, .n_rows = k, .n_columns = d};
+    CC_TRY(
+        cc_space_of_points(&job->space, &matrix, cc_range(0, k), CC_EUCLIDEAN, arena, job->crew));
+
+    /* Rounding moves a position by 2^-52 of its length, or 2^-43 of any distance above `near`. */
+    job->near = ldexp(sqrt(furthest), -9 - job->space.exponent);
+    job->scale = axes.scale;
+    job->stretch = ldexp(1, -job->space.exponent);
+    for (size_t c = 0; c < k; c++)
+        job->radii[c] = moments->mean_radii[c] * job->scale * job->stretch;
+    return cc_run(job->crew, find_worst_rivals, job, cc_ceil_div(k, LANES_PER_TASK),
+                  (double)k * (double)k * (1 + job->space.pair_nanoseconds));
+}
+
+cc_status cc_davies_bouldin(const cc_moments *moments, double *score, const cc_executor *executor)
+{
+    frame axes;
+    if (!moments->mean_radii) return CC_BAD_INPUT;
+    CC_TRY(choose_frame(moments, &axes));
+    cc_arena arena = {0};
+    rivalry job = {.moments = moments, .crew = cc_quiet(cc_crew_of(executor))};
+    job.batches = cc_take_zeroed(&arena, cc_n_workers(job.crew), sizeof *job.batches);
+    cc_status status = rank_rivals(&job, axes, &arena);
+
+    double sum = 0, lost = 0;
+    for (size_t c = 0; status == CC_OK && c < moments->n_clusters; c++)
+        cc_add_exactly(&sum, &lost, CC_MIN(job.worst[c], DBL_MAX));
+    *score = sum < DBL_MAX ? (sum + lost) / (double)moments->n_clusters : (double)INFINITY;
+    cc_batches_free(job.batches, cc_n_workers(job.crew));
+    cc_release(&arena);
+    return status;
+}

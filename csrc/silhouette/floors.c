@@ -1,0 +1,166 @@
+/* How much further than its centroid a cluster is, on average, from any point x.
+ *
+ * Split each member's offset z from the centroid into p along x - c and q across it. As E p = 0,
+ * Jensen's inequality gives
+ *
+ *     E |x - y| = E |(|x - c| - p, q)| >= sqrt(|x - c|^2 + (E q)^2).
+ *
+ * And q >= q^2 / |z| = |z| - p^2 / |z|, so in every direction E q >= E |z| - lambda, where lambda
+ * is the largest eigenvalue of M = E z z' / |z|. That is at most the sum of those of M's pieces,
+ * and for any symmetric matrix at most the m-th root of the Frobenius norm of its m-th power. */
+#include "distance/kernels.h"
+#include "silhouette/silhouette.h"
+
+/* A piece has at most this many members or columns, whichever are fewer. */
+enum { LARGEST_ORDER = 256, LONGEST_PIECE = 2048, MOST_SQUARINGS = 2 };
+
+/* Far above the relative error that float32 products can leave in a power's norm. */
+#define ROUNDING_MARGIN 0x1p-8
+
+typedef struct {
+    size_t cluster;
+    cc_subset members;
+    double across; /* a lower bound on the weighted sum of q */
+} piece;
+
+typedef struct {
+    const cc_workspace *work;
+    const cc_moments *moments;
+    cc_crew crew;
+    piece *pieces;
+    size_t buffer_bytes;
+    char *buffers; /* three for each worker */
+} floor_job;
+
+static size_t piece_length(size_t n_columns)
+{
+    return n_columns > LARGEST_ORDER ? LARGEST_ORDER : LONGEST_PIECE;
+}
+
+/* The matrix of the rows' products with each other, through the buffer `layout`. */
+static cc_status multiply(const floor_job *job, int worker, cc_rows *rows, void *layout,
+                          void *product)
+{
+    cc_dtype dtype = job->work->space->dtype;
+    const cc_distance_kernels *kernels = cc_distance_kernels_for(dtype);
+    size_t order = rows->subset.count, stride = cc_round_up(order, CC_LANE_MULTIPLE);
+    kernels->pack(*rows, layout);
+    for (size_t first = 0; first < order; first += CC_LANE_MULTIPLE) {
+        cc_rows strip = *rows;
+        strip.subset = cc_part(rows->subset, first, CC_LANE_MULTIPLE);
+        kernels->measure(CC_PRODUCTS, layout, order, strip,
+                         (char *)product + first * stride * cc_dtype_size(dtype), stride);
+        CC_TRY(cc_poll(job->crew, worker));
+    }
+    *rows = (cc_rows){product, stride, order, rows->subset};
+    return CC_OK;
+}
+
+static double frobenius_norm(cc_rows matrix, cc_dtype dtype)
+{
+    double sum = 0;
+    for (size_t i = 0; i < matrix.n_columns; i++) {
+        for (size_t j = 0; j <= i; j++) {
+            double x = cc_real_at(matrix.values, dtype, i * matrix.stride + j);
+            sum += j < i ? 2 * x * x : x * x;
+        }
+    }
+    return sqrt(sum);
+}
+
+static cc_status bound_piece(void *context, size_t task, int worker)
+{
+    const floor_job *job = context;
+    const cc_space *space = job->work->space;
+    const cc_distance_kernels *kernels = cc_distance_kernels_for(space->dtype);
+    piece *part = &job->pieces[task];
+    size_t count = part->members.count, d = space->points.n_columns,
+           size = cc_dtype_size(space->dtype);
+    char *factor = job->buffers + 3 * (size_t)worker * job->buffer_bytes;
+    char *spare = factor + job->buffer_bytes, *layout = spare + job->buffer_bytes;
+
+    /* Rows z sqrt(weight / |z|), whose products with each other are M's piece. Dividing by its
+     * trace keeps the powers in range. */
+    const double *centroid = job->moments->centroids + 2 * d * part->cluster;
+    const double *weights = job->work->groups->weights + part->members.first;
+    const char *members = (const char *)space->points.values + part->members.first * d * size;
+    const cc_tally_kernels *offsets = cc_tally_kernels_for(space->dtype);
+    double lengths[LONGEST_PIECE], trace = 0;
+    for (size_t i = 0; i < count; i++) {
+        lengths[i] = sqrt(
+            offsets->scale_offset(members + i * d * size, centroid, d, 0, factor + i * d * size));
+        trace += weights[i] * lengths[i];
+    }
+    if (trace == 0) return CC_OK;
+    for (size_t i = 0; i < count; i++) {
+        double scale = lengths[i] > 0 ? sqrt(weights[i] / trace) / sqrt(lengths[i]) : 0;
+        offsets->scale_offset(members + i * d * size, centroid, d, scale, factor + i * d * size);
+    }
+
+    /* Z Z' and Z' Z have the same largest eigenvalue, so take the smaller. */
+    cc_rows power = {factor, d, d, cc_range(0, count)};
+    if (count > d) {
+        const void *rows[LONGEST_PIECE];
+        for (size_t i = 0; i < count; i++)
+            rows[i] = factor + i * d * size;
+        power = (cc_rows){spare, cc_round_up(count, CC_LANE_MULTIPLE), count, cc_range(0, d)};
+        kernels->transpose(rows, count, d, spare, power.stride);
+    }
+    size_t order = power.subset.count, root = 1;
+    CC_TRY(multiply(job, worker, &power, layout, power.values == factor ? spare : factor));
+    double searches =
+        (double)count * (double)cc_members(job->work->groups, part->cluster).count * (double)d;
+    for (size_t m = 1; m <= MOST_SQUARINGS && (double)(3 * m * order * order * order) <= searches;
+         m++, root *= 2)
+        CC_TRY(multiply(job, worker, &power, layout, power.values == factor ? spare : factor));
+
+    double lambda =
+        pow(frobenius_norm(power, space->dtype), 1 / (double)root) * (1 + ROUNDING_MARGIN);
+    part->across = trace * CC_MAX(0, 1 - lambda);
+    return CC_OK;
+}
+
+double cc_floors_cost(const cc_workspace *work)
+{
+    const cc_groups *groups = work->groups;
+    size_t d = work->space->points.n_columns;
+    double cost = 0;
+    for (size_t c = 0; c < groups->n_clusters; c++) {
+        size_t count = cc_members(groups, c).count;
+        size_t order = cc_round_up(CC_MIN(CC_MIN(count, d), LARGEST_ORDER), CC_LANE_MULTIPLE);
+        cost +=
+            (double)count * ((double)order * work->space->pair_nanoseconds + 0.5 * (double)d + 20);
+    }
+    return cost;
+}
+
+cc_status cc_find_floors(const cc_workspace *work, const cc_moments *moments, double *floors,
+                         cc_crew crew)
+{
+    const cc_groups *groups = work->groups;
+    size_t d = moments->n_columns, length = piece_length(d), n_pieces = 0, longest = 0;
+    floor_job job = {.work = work, .moments = moments, .crew = crew};
+    job.pieces =
+        cc_take(work->arena, groups->n_clusters + groups->n_points / length, sizeof *job.pieces);
+    if (!job.pieces) return CC_NO_MEMORY;
+    for (size_t c = 0; c < groups->n_clusters; c++) {
+        cc_subset members = cc_members(groups, c);
+        size_t step = cc_ceil_div(members.count, cc_ceil_div(members.count, length));
+        for (size_t first = 0; first < members.count; first += step)
+            job.pieces[n_pieces++] = (piece){c, cc_part(members, first, step), 0};
+        longest = CC_MAX(longest, step);
+    }
+    job.buffer_bytes = cc_round_up(longest, CC_LANE_MULTIPLE) * cc_round_up(d, CC_LANE_MULTIPLE) *
+                       cc_dtype_size(work->space->dtype);
+    job.buffers = cc_take(work->arena, 3 * cc_n_workers(crew), job.buffer_bytes);
+    if (!job.buffers) return CC_NO_MEMORY;
+    CC_TRY(cc_run(crew, bound_piece, &job, n_pieces, cc_floors_cost(work)));
+
+    for (size_t c = 0, p = 0; c < groups->n_clusters; c++) {
+        double across = 0;
+        for (; p < n_pieces && job.pieces[p].cluster == c; p++)
+            across += job.pieces[p].across * groups->inverse_sizes[c];
+        floors[c] = across * across;
+    }
+    return CC_OK;
+}

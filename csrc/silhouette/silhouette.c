@@ -1,0 +1,233 @@
+/* Chooses the cheapest way to each clustering's silhouette. The choice depends on the input alone,
+ * and every way is exact. */
+#include "silhouette/silhouette.h"
+
+/* Of clusterings in one scan, each of which holds O(n) memory meanwhile. */
+enum { MOST_SCANNED = 16 };
+
+/* One clustering of points or of an oracle, and how it is to be scored. */
+typedef struct {
+    const cc_matrix *points;
+    cc_metric metric;
+    const cc_oracle *oracle;
+    size_t n_rows;
+    cc_between between;
+    cc_way way;    /* CC_SCAN on return if nothing was done */
+    double budget; /* do nothing unless it can be done for less */
+    double cost;   /* on return, of the cheapest way found */
+} request;
+
+static bool allows(const request *order, cc_way way)
+{
+    return order->way == CC_CHEAPEST || order->way == way;
+}
+
+/* Takes the way as the best so far if it was asked for, or is allowed and cheaper. */
+static void consider(request *order, cc_way *best, cc_way way, double cost)
+{
+    if (order->way != way && (!allows(order, way) || cost >= order->cost)) return;
+    *best = way;
+    order->cost = cost;
+}
+
+static cc_status tally_points(request *order, cc_workspace *work, cc_space *space, cc_crew crew)
+{
+    const cc_groups *groups = work->groups;
+    const cc_matrix *points = order->points;
+    double n_pairs = (double)groups->n_points * (double)groups->n_points / 2;
+    bool dense = !points->row_starts;
+    cc_way best = CC_SWEEP;
+
+    /* Sorting reads the points where they are, so it is weighed before they are copied. */
+    if (dense && order->metric == CC_MANHATTAN) {
+        order->cost =
+            cc_sweep_cost(n_pairs, cc_dense_nanoseconds(points->dtype, points->n_columns));
+        consider(order, &best, CC_SORTING, cc_sorting_cost(groups, points->n_columns));
+        if (best == CC_SORTING && order->cost < order->budget) {
+            cc_status status = cc_tally_by_sorting(work, points, crew);
+            if (status != CC_TOO_LARGE) return order->way = CC_SORTING, status;
+            best = CC_SWEEP;
+        }
+    }
+    double sorting = best == CC_SORTING ? order->cost : (double)INFINITY;
+    CC_TRY(cc_space_of_points(space, points, cc_listed(groups->order, groups->n_points),
+                              order->metric, work->arena, cc_quiet(crew)));
+    order->cost = CC_MIN(sorting, cc_sweep_cost(n_pairs, space->pair_nanoseconds));
+
+    if (space->metric == CC_SQEUCLIDEAN) {
+        /* Centred sparse rows are not zero where they store nothing. */
+        if (dense || order->metric != CC_CORRELATION)
+            consider(order, &best, CC_CENTROIDS, cc_centroids_cost(work));
+    } else if (dense && order->between == CC_NEAREST && allows(order, CC_PRUNE)) {
+        double cost,
+            budget = order->way == CC_PRUNE ? (double)INFINITY : CC_MIN(order->cost, order->budget);
+        CC_TRY(cc_prune(work, budget, &cost, crew));
+        if (cost < budget) return order->way = CC_PRUNE, CC_OK;
+        order->cost = CC_MIN(order->cost, cost);
+    }
+    order->way = order->cost < order->budget ? best : CC_SCAN;
+    if (order->way == CC_SCAN) return CC_OK;
+    return best == CC_CENTROIDS ? cc_tally_from_centroids(work, crew) : cc_sweep_all(work, crew);
+}
+
+static cc_status score_in(request *order, const cc_clustering *clustering, double *samples,
+                          cc_batch *batches, cc_arena *arena, cc_crew crew)
+{
+    cc_groups groups;
+    CC_TRY(cc_group(&groups, clustering, order->n_rows, order->between, arena, cc_quiet(crew)));
+    size_t n = groups.n_points, padded = cc_round_up(n, CC_LANE_MULTIPLE);
+    double *sums = cc_take(arena, 3 * padded, sizeof *sums);
+    if (arena->failed) return CC_NO_MEMORY;
+    cc_space space = {0};
+    cc_workspace work = {
+        &groups, &space, {cc_range(0, n), sums, sums + padded, sums + 2 * padded}, batches, arena};
+    cc_clear_tally(&groups, work.tally);
+
+    if (order->oracle) {
+        cc_oracle grouped = {order->oracle->fill, order->oracle->context,
+                             cc_listed(groups.order, n)};
+        space = cc_space_of_oracle(&grouped);
+        CC_TRY(cc_sweep_all(&work, crew));
+    } else {
+        CC_TRY(tally_points(order, &work, &space, crew));
+        if (order->way == CC_SCAN) return CC_OK;
+    }
+
+    for (size_t i = 0; n < order->n_rows && i < order->n_rows; i++)
+        samples[i] = NAN;
+    for (size_t i = 0; i < n; i++) {
+        double own = work.tally.own[i];
+        if (space.blank && space.blank[i]) /* counted at distance 1 from itself */
+            own = CC_MAX(0, own - groups.one * 2 * CC_UNIT_LENGTH * CC_UNIT_LENGTH);
+        samples[groups.order[i]] =
+            cc_silhouette_of(&groups, (size_t)groups.clusters[i], own, work.tally.other[i]);
+    }
+    return CC_OK;
+}
+
+static cc_status score(request *order, const cc_clustering *clustering, double *samples,
+                       cc_crew crew)
+{
+    cc_arena arena = {0};
+    size_t n_batches = 2 * cc_n_workers(crew);
+    cc_batch *batches = cc_take_zeroed(&arena, n_batches, sizeof *batches);
+    cc_status status = score_in(order, clustering, samples, batches, &arena, crew);
+    cc_batches_free(batches, n_batches);
+    cc_release(&arena);
+    return status;
+}
+
+static cc_crew share_of(cc_crew crew, size_t from, size_t to, size_t total)
+{
+    return cc_stage(crew, (double)from / (double)total, (double)to / (double)total);
+}
+
+/* Scans for the clusterings whose way is CC_SCAN, or for all if `ways` is NULL. */
+static cc_status scan_some(const cc_space *space, const cc_way *ways,
+                           const cc_clustering *clusterings, size_t n_clusterings,
+                           cc_between between, double *samples, cc_crew crew)
+{
+    cc_clustering chosen[MOST_SCANNED];
+    double *outputs[MOST_SCANNED];
+    for (size_t i = 0; i < n_clusterings;) {
+        size_t count = 0, from = i;
+        for (size_t n_sums = 0;
+             i < n_clusterings && count < MOST_SCANNED && n_sums <= space->n_points; i++) {
+            if (ways && ways[i] != CC_SCAN) continue;
+            n_sums += clusterings[i].n_clusters;
+            outputs[count] = samples + i * space->n_points;
+            chosen[count++] = clusterings[i];
+        }
+        if (count > 0)
+            CC_TRY(cc_scan(space, chosen, outputs, count, between,
+                           share_of(crew, from, i, n_clusterings)));
+    }
+    return CC_OK;
+}
+
+cc_status cc_silhouette_by(cc_way *ways, const cc_matrix *points, cc_metric metric,
+                           const cc_clustering *clusterings, size_t n_clusterings,
+                           cc_between between, double *samples, const cc_executor *executor)
+{
+    cc_crew crew = cc_crew_of(executor);
+    size_t n = points->n_rows, n_done = 0, n_left = 0,
+           n_sharing = CC_MIN(n_clusterings, MOST_SCANNED);
+    const request plain = {
+        .points = points, .metric = metric, .n_rows = n, .between = between, .budget = INFINITY};
+
+    /* First those that cost less alone than their share of a scan would. A scan needs three to beat
+     * a sweep, and would count a blank row's distance to itself. */
+    double pair = cc_dense_nanoseconds(points->dtype, points->n_columns), cost_left = 0;
+    bool sharing = n_clusterings >= 3 && !points->row_starts && metric != CC_COSINE &&
+                   metric != CC_CORRELATION;
+    for (size_t i = 0; i < n_clusterings; i++) {
+        request order = plain;
+        order.way = ways[i], order.cost = INFINITY;
+        if (sharing && ways[i] == CC_CHEAPEST)
+            order.budget = cc_scan_cost(n, n_sharing, pair) / (double)n_sharing;
+        if (sharing && ways[i] == CC_SCAN) order.budget = 0;
+        CC_TRY(score(&order, &clusterings[i], samples + i * n,
+                     share_of(crew, n_done, n_done + 1, n_clusterings)));
+        if (order.way == CC_SCAN) cost_left += ways[i] == CC_SCAN ? (double)INFINITY : order.cost;
+        ways[i] = order.way;
+        *(order.way == CC_SCAN ? &n_left : &n_done) += 1;
+    }
+    if (n_left == 0) return CC_OK;
+
+    if (cost_left > cc_scan_cost(n, n_left, pair * (double)cc_ceil_div(n_left, MOST_SCANNED))) {
+        cc_arena arena = {0};
+        cc_space space;
+        crew = share_of(crew, n_done, n_clusterings, n_clusterings);
+        cc_status status =
+            cc_space_of_points(&space, points, cc_range(0, n), metric, &arena, cc_quiet(crew));
+        if (status == CC_OK)
+            status = scan_some(&space, ways, clusterings, n_clusterings, between, samples, crew);
+        cc_release(&arena);
+        return status;
+    }
+    for (size_t i = 0; i < n_clusterings; i++) {
+        request order = plain;
+        if (ways[i] != CC_SCAN) continue;
+        CC_TRY(score(&order, &clusterings[i], samples + i * n,
+                     share_of(crew, n_done, n_done + 1, n_clusterings)));
+        ways[i] = order.way;
+        n_done++;
+    }
+    return CC_OK;
+}
+
+cc_status cc_silhouette(const cc_matrix *points, cc_metric metric, const cc_clustering *clusterings,
+                        size_t n_clusterings, cc_between between, double *samples,
+                        const cc_executor *executor)
+{
+    cc_arena arena = {0};
+    cc_way *ways = cc_take_zeroed(&arena, n_clusterings, sizeof *ways);
+    if (!ways) return CC_NO_MEMORY;
+    cc_status status = cc_silhouette_by(ways, points, metric, clusterings, n_clusterings, between,
+                                        samples, executor);
+    cc_release(&arena);
+    return status;
+}
+
+cc_status cc_silhouette_precomputed(const cc_distances *distances, const cc_clustering *clusterings,
+                                    size_t n_clusterings, cc_between between, double *samples,
+                                    const cc_executor *executor)
+{
+    if ((unsigned)distances->layout > CC_CONDENSED) return CC_BAD_INPUT;
+    cc_space space = cc_space_of_distances(distances);
+    return scan_some(&space, NULL, clusterings, n_clusterings, between, samples,
+                     cc_crew_of(executor));
+}
+
+cc_status cc_silhouette_from_oracle(const cc_oracle *oracle, bool symmetric,
+                                    const cc_clustering *clusterings, size_t n_clusterings,
+                                    cc_between between, double *samples,
+                                    const cc_executor *executor)
+{
+    cc_space space = cc_space_of_oracle(oracle);
+    request order = {.oracle = oracle, .n_rows = space.n_points, .between = between};
+    if (symmetric && n_clusterings == 1)
+        return score(&order, clusterings, samples, cc_crew_of(executor));
+    return scan_some(&space, NULL, clusterings, n_clusterings, between, samples,
+                     cc_crew_of(executor));
+}

@@ -1,0 +1,149 @@
+/* Each pair's distance once, counted for both its points, in O(n) memory.
+ *
+ * The points are cut into blocks, and the tile of blocks (i, j), i <= j, is taken in round i + j.
+ * No two tiles of a round share a block, so they run in parallel without locks. And each block
+ * meets the others in ascending order, so a point has just one cluster open at any time. */
+#include <string.h>
+
+#include "distance/kernels.h"
+#include "silhouette/silhouette.h"
+
+enum { SMALLEST_BLOCK = 64, LARGEST_BLOCK = 256 };
+
+typedef struct {
+    cc_subset rows, lanes;
+} block_pair;
+
+typedef struct {
+    double open[LARGEST_BLOCK], own[LARGEST_BLOCK], other[LARGEST_BLOCK];
+} block_sums;
+
+typedef struct {
+    const cc_workspace *work;
+    cc_crew crew;
+    size_t block, strip, tile_bytes;
+    block_pair *pairs; /* of the present round */
+    char *tiles;       /* by worker: a tile and its transpose */
+} sweep;
+
+/* A block's part of the whole tally, copied since the kernels write past its last point. */
+static cc_tally borrow(cc_tally whole, cc_subset points, block_sums *copy)
+{
+    size_t bytes = cc_round_up(points.count, CC_LANE_MULTIPLE) * sizeof(double);
+    size_t used = points.count * sizeof(double);
+    double *const from[] = {whole.open, whole.own, whole.other},
+                  *to[] = {copy->open, copy->own, copy->other};
+    for (size_t i = 0; i < 3; i++) {
+        memcpy(to[i], from[i] + points.first, used);
+        memset(to[i] + points.count, 0, bytes - used);
+    }
+    return (cc_tally){points, copy->open, copy->own, copy->other};
+}
+
+static void give_back(cc_tally whole, cc_tally part)
+{
+    memcpy(whole.open + part.points.first, part.open, part.points.count * sizeof(double));
+    memcpy(whole.own + part.points.first, part.own, part.points.count * sizeof(double));
+    memcpy(whole.other + part.points.first, part.other, part.points.count * sizeof(double));
+}
+
+static cc_status sweep_pair(void *context, size_t task, int worker)
+{
+    const sweep *job = context;
+    const cc_space *space = job->work->space;
+    const cc_groups *groups = job->work->groups;
+    const block_pair pair = job->pairs[task];
+    const bool diagonal = pair.rows.first == pair.lanes.first;
+    char *tile = job->tiles + 2 * (size_t)worker * job->tile_bytes,
+         *turned = tile + job->tile_bytes;
+    cc_batch *batch = &job->work->batches[2 * worker];
+    CC_TRY(space->load(space, batch, pair.lanes));
+
+    block_sums lane_sums, row_sums;
+    cc_tally lanes = borrow(job->work->tally, pair.lanes, &lane_sums);
+    cc_tally rows = borrow(job->work->tally, pair.rows, &row_sums);
+    for (size_t first = 0; first < pair.rows.count; first += job->strip) {
+        cc_subset strip = cc_part(pair.rows, first, job->strip);
+        if (space->pair_nanoseconds > 50) CC_TRY(cc_poll(job->crew, worker));
+        CC_TRY(space->measure(space, batch, strip, tile, job->block));
+        cc_tally_tile(groups, lanes, strip, space->dtype, tile, job->block);
+        if (diagonal) continue;
+
+        const void *tile_rows[LARGEST_BLOCK];
+        for (size_t r = 0; r < strip.count; r++)
+            tile_rows[r] = tile + r * job->block * cc_dtype_size(space->dtype);
+        cc_distance_kernels_for(space->dtype)
+            ->transpose(tile_rows, strip.count, pair.lanes.count, turned, job->strip);
+        cc_tally_tile(groups, cc_tally_part(rows, first, job->strip), pair.lanes, space->dtype,
+                      turned, job->strip);
+    }
+    give_back(job->work->tally, lanes);
+    if (!diagonal) give_back(job->work->tally, rows);
+    return CC_OK;
+}
+
+double cc_sweep_cost(double n_pairs, double pair_nanoseconds)
+{
+    return n_pairs * (pair_nanoseconds + 0.15);
+}
+
+/* Sweeps the pairs within each of some disjoint ranges of points, side by side. */
+static cc_status sweep_ranges(const cc_workspace *work, const cc_subset *ranges, size_t n_ranges,
+                              cc_crew crew)
+{
+    const cc_space *space = work->space;
+    size_t longest = 0;
+    double n_pairs = 0, done = 0;
+    for (size_t i = 0; i < n_ranges; i++) {
+        longest = CC_MAX(longest, ranges[i].count);
+        n_pairs += (double)ranges[i].count * (double)ranges[i].count / 2;
+    }
+    /* Large blocks cost least, but a diagonal tile takes its pairs twice, and a round needs tasks.
+     */
+    sweep job = {
+        .work = work, .crew = cc_quiet(crew), .block = cc_round_up(longest / 12, CC_LANE_MULTIPLE)};
+    job.block = CC_MAX(SMALLEST_BLOCK, CC_MIN(job.block, LARGEST_BLOCK));
+    job.strip = CC_MIN(space->strip, job.block);
+    job.tile_bytes = job.strip * job.block * cc_dtype_size(space->dtype);
+    job.tiles = cc_take_zeroed(work->arena, 2 * cc_n_workers(crew), job.tile_bytes);
+    job.pairs = cc_take(work->arena, n_ranges + space->n_points / job.block, sizeof *job.pairs);
+    if (work->arena->failed) return CC_NO_MEMORY;
+
+    for (size_t round = 0; round < 2 * cc_ceil_div(longest, job.block) - 1; round++) {
+        size_t n_tasks = 0;
+        double taken = 0;
+        for (const cc_subset *range = ranges; range < ranges + n_ranges; range++) {
+            for (size_t j = (round + 1) / 2; j <= round && j * job.block < range->count; j++) {
+                block_pair pair = {cc_part(*range, (round - j) * job.block, job.block),
+                                   cc_part(*range, j * job.block, job.block)};
+                job.pairs[n_tasks++] = pair;
+                taken += (double)(pair.rows.count * pair.lanes.count) / (2 * j == round ? 2 : 1);
+            }
+        }
+        CC_TRY(cc_run(cc_stage(crew, done / n_pairs, (done + taken) / n_pairs), sweep_pair, &job,
+                      n_tasks, cc_sweep_cost(taken, space->pair_nanoseconds)));
+        done += taken;
+    }
+    return CC_OK;
+}
+
+cc_status cc_sweep_all(const cc_workspace *work, cc_crew crew)
+{
+    return sweep_ranges(work, &work->tally.points, 1, crew);
+}
+
+cc_status cc_sweep_own(const cc_workspace *work, cc_crew crew)
+{
+    const cc_groups *groups = work->groups;
+    cc_subset *ranges = cc_take(work->arena, groups->n_clusters, sizeof *ranges);
+    if (!ranges) return CC_NO_MEMORY;
+    size_t n_ranges = 0;
+    for (size_t c = 0; c < groups->n_clusters; c++) {
+        cc_subset members = cc_members(groups, c);
+        if (n_ranges > 0 && ranges[n_ranges - 1].count + members.count <= CC_LANE_MULTIPLE)
+            ranges[n_ranges - 1].count += members.count; /* small clusters share their lanes */
+        else
+            ranges[n_ranges++] = members;
+    }
+    return sweep_ranges(work, ranges, n_ranges, crew);
+}

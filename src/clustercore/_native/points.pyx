@@ -1,0 +1,167 @@
+"""The silhouette, and the moments behind Calinski-Harabasz and Davies-Bouldin."""
+
+import numpy as np
+
+cimport cython
+from cpython.buffer cimport PyBUF_READ, PyBUF_WRITE
+from cpython.memoryview cimport PyMemoryView_FromMemory
+from libc.stdint cimport int32_t
+
+from .core cimport *
+from .matrix cimport as_matrix
+from .team cimport Team
+
+cdef extern from "silhouette/silhouette.h" nogil:
+    ctypedef enum cc_way:
+        CC_CHEAPEST
+
+    ctypedef struct cc_subset:
+        const int32_t *ids
+        size_t first, count
+
+    ctypedef struct cc_oracle:
+        cc_status (*fill)(void *, cc_subset, cc_subset, double *, size_t) noexcept nogil
+        void *context
+        cc_subset points
+
+    cc_status cc_silhouette_by(cc_way *, const cc_matrix *, cc_metric, const cc_clustering *,
+                               size_t, cc_between, double *, const cc_executor *)
+    cc_status cc_silhouette_from_oracle(const cc_oracle *, bint, const cc_clustering *, size_t,
+                                        cc_between, double *, const cc_executor *)
+
+
+cdef cc_clustering as_clustering(clustering) except *:
+    cdef const int32_t[::1] codes = clustering.codes
+    cdef const double[::1] weights
+    cdef cc_clustering view = cc_clustering(&codes[0], clustering.n_codes, NULL)
+    if clustering.weights is not None:
+        weights = clustering.weights
+        view.weights = &weights[0]
+    return view
+
+
+cdef class Silhouettes:
+    """Finds ``samples``, a row for each clustering, from whichever source of distances."""
+
+    cdef readonly object samples
+    cdef object clusterings, storage, fill
+    cdef cc_clustering *views
+    cdef double *out
+    cdef size_t count
+    cdef cc_between between
+    cdef Team team
+
+    def __cinit__(self, clusterings, cc_between between, Team team not None):
+        self.clusterings, self.count = clusterings, len(clusterings)
+        self.between, self.team = between, team
+        self.storage = bytearray(self.count * sizeof(cc_clustering))
+        self.views = <cc_clustering *><char *>self.storage
+        for i in range(self.count):
+            self.views[i] = as_clustering(clusterings[i])
+        self.samples = np.empty((self.count, len(clusterings[0].codes)))
+        cdef double[:, ::1] samples = self.samples
+        self.out = &samples[0, 0]
+
+    def of_points(self, matrix, cc_metric metric, int way=CC_CHEAPEST):
+        """Returns the cc_way that each clustering took."""
+        cdef cc_matrix points = as_matrix(matrix)
+        cdef cc_status status
+        storage = bytearray(self.count * sizeof(cc_way))
+        cdef cc_way *ways = <cc_way *><char *>storage
+        for i in range(self.count):
+            ways[i] = <cc_way>way
+        with nogil:
+            status = cc_silhouette_by(ways, &points, metric, self.views, self.count, self.between,
+                                      self.out, &self.team.executor)
+        self.team.check(status)
+        return [ways[i] for i in range(self.count)]
+
+    def of_distances(self, values, cc_layout layout):
+        cdef const unsigned char[::1] memory = values.view("u1")
+        cdef cc_dtype dtype = CC_FLOAT32 if values.itemsize == 4 else CC_FLOAT64
+        cdef cc_distances distances = cc_distances(&memory[0], dtype, self.samples.shape[1], layout)
+        cdef cc_status status
+        with nogil:
+            status = cc_silhouette_precomputed(&distances, self.views, self.count, self.between,
+                                               self.out, &self.team.executor)
+        self.team.check(status)
+
+    def of_oracle(self, fill, bint symmetric):
+        cdef cc_subset everyone = cc_subset(NULL, 0, self.samples.shape[1])
+        cdef cc_oracle oracle = cc_oracle(ask_oracle, <void *>self, everyone)
+        cdef cc_status status
+        self.fill = fill
+        with nogil:
+            status = cc_silhouette_from_oracle(&oracle, symmetric, self.views, self.count,
+                                               self.between, self.out, &self.team.executor)
+        self.team.check(status)
+
+
+cdef as_index(cc_subset points):
+    if not points.ids:
+        return slice(points.first, points.first + points.count)
+    memory = PyMemoryView_FromMemory(<char *>points.ids, points.count * sizeof(int32_t), PyBUF_READ)
+    return np.frombuffer(memory, np.int32).astype(np.intp)
+
+
+cdef cc_status ask_oracle(void *context, cc_subset lanes, cc_subset rows, double *tile,
+                          size_t stride) noexcept with gil:
+    cdef Silhouettes job = <Silhouettes>context
+    cdef size_t size = rows.count * stride * sizeof(double)
+    try:
+        block = job.fill(as_index(lanes), as_index(rows))
+        out = np.frombuffer(PyMemoryView_FromMemory(<char *>tile, size, PyBUF_WRITE))
+        out.reshape(rows.count, stride)[:, :lanes.count] = block.T
+    except BaseException as error:
+        with cython.critical_section(job):
+            job.team.error = error
+        return CC_STOPPED
+    return CC_OK
+
+
+cdef cc_moments as_moments(moments) except *:
+    cdef double[::1] sizes = moments.sizes, rms_radii = moments.rms_radii, mean_radii
+    cdef double[:, :, ::1] centroids = moments.centroids
+    cdef cc_moments view = cc_moments(
+        centroids.shape[0], centroids.shape[2], &sizes[0], &centroids[0, 0, 0], &rms_radii[0], NULL
+    )
+    if moments.mean_radii is not None:
+        mean_radii = moments.mean_radii
+        view.mean_radii = &mean_radii[0]
+    return view
+
+
+def measure_moments(matrix, clustering, moments, Team team not None):
+    cdef cc_matrix points = as_matrix(matrix)
+    cdef cc_clustering labels = as_clustering(clustering)
+    cdef cc_moments out = as_moments(moments)
+    cdef cc_status status
+    with nogil:
+        status = cc_measure_moments(&points, &labels, &out, &team.executor)
+    team.check(status)
+
+
+def merge_moments(whole, part, const int32_t[::1] places):
+    cdef cc_moments target = as_moments(whole), source = as_moments(part)
+    with nogil:
+        cc_merge_moments(&target, &source, &places[0])
+
+
+def calinski_harabasz(moments, Team team not None):
+    cdef cc_moments view = as_moments(moments)
+    cdef double score = 0
+    cdef cc_status status
+    with nogil:
+        status = cc_calinski_harabasz(&view, &score)
+    team.check(status)
+    return score
+
+
+def davies_bouldin(moments, Team team not None):
+    cdef cc_moments view = as_moments(moments)
+    cdef double score = 0
+    cdef cc_status status
+    with nogil:
+        status = cc_davies_bouldin(&view, &score, &team.executor)
+    team.check(status)
+    return score

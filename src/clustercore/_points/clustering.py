@@ -1,0 +1,94 @@
+"""One clustering of the points, as the core takes it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._labels.encode import dense_codes
+from .._matrix import as_real_array
+from .._native.team import Team
+
+LEFT_OUT = -1
+MOST_WEIGHT = 2**53
+
+
+class Clustering(NamedTuple):
+    """A cc_clustering. Each code is below ``n_codes``, or is ``LEFT_OUT``."""
+
+    codes: NDArray[np.int32]
+    n_codes: int
+    weights: NDArray[np.float64] | None = None
+
+    def mean(self, samples: NDArray[np.float64]) -> float:
+        """The weighted mean over the points that are not left out, whose samples are NaN."""
+        if self.weights is not None:
+            kept = self.codes != LEFT_OUT
+            return float(np.average(samples[kept], weights=self.weights[kept]))
+        total = float(samples.sum())
+        return total / len(samples) if total == total else float(np.nanmean(samples))
+
+
+def as_clustering(
+    labels: Any,
+    n_points: int,
+    team: Team,
+    *,
+    name: str = "labels",
+    sample_weight: Any = None,
+    noise_label: Any = None,
+    sample: NDArray[np.intp] | None = None,
+) -> Clustering:
+    """The clustering of the points ``sample``, or of all, checked to be one that can be scored."""
+    codes, keys = dense_codes(labels, name, team)
+    if len(codes) != n_points:
+        raise ValueError(
+            f"X and {name} have inconsistent numbers of samples, {n_points} and {len(codes)}; "
+            "pass one label for each row"
+        )
+    if sample_weight is None and noise_label is None and sample is None:
+        require_scorable(len(keys), n_points, name)
+        return Clustering(codes, len(keys))
+
+    weights = None if sample_weight is None else _as_weights(sample_weight, n_points)
+    if weights is not None:
+        codes[weights == 0] = LEFT_OUT
+    if noise_label is not None:
+        for code in _codes_of(noise_label, keys):
+            codes[codes == code] = LEFT_OUT
+    if sample is not None:
+        codes, weights = codes[sample], None if weights is None else weights[sample]
+    sizes = np.bincount(codes - LEFT_OUT, weights)[1:]
+    require_scorable(int(np.count_nonzero(sizes)), int(sizes.sum()), name)
+    return Clustering(codes, len(keys), weights)
+
+
+def require_scorable(n_clusters: int, n_points: int, name: str) -> None:
+    if not 2 <= n_clusters < n_points:
+        cause = "there is no second cluster" if n_clusters < 2 else "every cluster is a singleton"
+        raise ValueError(
+            f"Number of labels is {n_clusters}. Valid values are 2 to n_samples - 1 (inclusive): "
+            f"among the {n_points} points of {name} that are scored, {cause}"
+        )
+
+
+def _codes_of(label: Any, keys: NDArray[Any]) -> list[int]:
+    values = list(keys) if keys.dtype.kind in "mM" else keys.tolist()
+    return [code for code, key in enumerate(values) if key == label]
+
+
+def _as_weights(sample_weight: Any, n_points: int) -> NDArray[np.float64]:
+    weights = as_real_array(sample_weight, "sample_weight").astype(np.float64)
+    if weights.shape != (n_points,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}; pass one for each of the {n_points} points"
+        )
+    whole = (weights >= 0) & (weights == np.floor(weights)) & np.isfinite(weights)
+    if not whole.all():
+        raise ValueError(
+            f"sample_weight is {weights[whole.argmin()]} at position {whole.argmin()}; "
+            "weights are repeats, so each must be a whole number, 0 or more"
+        )
+    if weights.max() >= MOST_WEIGHT or weights.sum() >= MOST_WEIGHT:
+        raise ValueError("sample_weight totals 2**53 or more, past which it cannot be counted")
+    return weights

@@ -1,0 +1,83 @@
+"""All the scores for many clusterings of the same points."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._native import points as native
+from .._native.team import Team
+from .._progress import Progress
+from .clustering import as_clustering
+from .dispersion import shape_moments
+from .silhouette import threads_for
+from .sources import Metric, Points, as_source
+
+
+class Evaluation(NamedTuple):
+    """What :func:`evaluate` returns: floats for one labeling, and arrays for many."""
+
+    silhouette: Any
+    calinski_harabasz: Any
+    davies_bouldin: Any
+
+
+def evaluate(
+    X: Any,
+    labelings: Any,
+    metric: Metric = "euclidean",
+    *,
+    n_threads: int | None = None,
+    progress: Progress = False,
+    **kwds: Any,
+) -> Evaluation:
+    """The silhouette, Calinski-Harabasz and Davies-Bouldin scores of one or many labelings.
+
+    Labelings share each distance wherever that is cheaper than scoring them one by one.
+
+    Parameters
+    ----------
+    X, metric, n_threads, progress, **kwds
+        As in :func:`silhouette_samples`. The metric is the silhouette's: the other two scores are
+        Euclidean by definition, and NaN for precomputed distances.
+    labelings : array-like
+        One labeling, or many: a sequence of them, the rows of an array, the columns of a
+        dataframe or the values of a mapping.
+
+    Returns
+    -------
+    Evaluation
+        With the fields ``silhouette``, ``calinski_harabasz`` and ``davies_bouldin``.
+
+    Examples
+    --------
+    >>> import clustercore as cc
+    >>> X = [[0], [1], [2], [7], [8], [10]]
+    >>> scores = cc.evaluate(X, [[0, 0, 0, 1, 1, 1], [0, 0, 0, 1, 1, 2]])
+    >>> scores.silhouette.round(2).tolist()
+    [0.77, 0.59]
+    """
+    source = as_source(X, metric, kwds)
+    many = _split(labelings)
+    columns = [labelings] if many is None else many
+    scores = np.full((3, len(columns)), np.nan)
+    with Team(threads_for(metric, n_threads), progress, source.n_points * len(columns)) as team:
+        clusterings = [
+            as_clustering(labels, source.n_points, team, name="labelings" + f"[{i}]" * bool(many))
+            for i, labels in enumerate(columns)
+        ]
+        if clusterings:
+            job = native.Silhouettes(clusterings, 0, team)
+            source.run(job, None)
+            scores[0] = job.samples.mean(axis=1)
+        for i, clustering in enumerate(clusterings):
+            if isinstance(source, Points):
+                moments = shape_moments(source.matrix, clustering, team, mean_radii=True)
+                scores[1, i] = native.calinski_harabasz(moments, team)
+                scores[2, i] = native.davies_bouldin(moments, team)
+    return Evaluation(*(scores[:, 0].tolist() if many is None else scores))
+
+
+def _split(labelings: Any) -> list[Any] | None:
+    if isinstance(labelings, list | tuple):
+        return list(labelings) if not labelings or np.ndim(labelings[0]) else None
+    return list(labelings) if np.ndim(labelings) == 2 else None

@@ -1,0 +1,44 @@
+"""Each cluster's size, centroid and radii."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._matrix import Matrix, not_finite_error
+from .._native import points as native
+from .._native.team import NotFinite, Team
+from .clustering import Clustering
+
+
+class Moments(NamedTuple):
+    """A cc_moments. ``centroids[c]`` is the rounded centroid, and what rounding left out."""
+
+    sizes: NDArray[np.float64]
+    centroids: NDArray[np.float64]
+    rms_radii: NDArray[np.float64]
+    mean_radii: NDArray[np.float64] | None = None
+
+    @classmethod
+    def zeros(cls, n_clusters: int, n_columns: int, mean_radii: bool = False) -> Self:
+        return cls(
+            np.zeros(n_clusters),
+            np.zeros((n_clusters, 2, n_columns)),
+            np.zeros(n_clusters),
+            np.zeros(n_clusters) if mean_radii else None,
+        )
+
+    @classmethod
+    def of(cls, points: Matrix, clustering: Clustering, team: Team, mean_radii: bool = False) -> Self:
+        """Raises OverflowError if the points are finite but their sums are not."""
+        moments = cls.zeros(clustering.n_codes, points.shape[1], mean_radii)
+        try:
+            native.measure_moments(points, clustering, moments, team)
+        except NotFinite:
+            overflow = OverflowError("the sums of X's values overflow; scale it down")
+            raise not_finite_error(points, "X") or overflow from None
+        return moments
+
+    def absorb(self, part: Self, places: NDArray[np.int32]) -> None:
+        """Add the points behind ``part``, whose cluster ``c`` is our cluster ``places[c]``."""
+        native.merge_moments(self, part, places)

@@ -1,0 +1,169 @@
+"""The silhouette (Rousseeuw 1987)."""
+
+import operator
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._native.points import Silhouettes
+from .._native.team import Team
+from .._progress import Progress
+from .clustering import Clustering, as_clustering
+from .sources import Metric, as_source
+
+Between = Literal["nearest", "mean", "furthest"]
+BETWEEN = ("nearest", "mean", "furthest")  # in the order of cc_between
+
+
+def silhouette_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = "euclidean",
+    sample_size: int | None = None,
+    random_state: Any = None,
+    sample_weight: Any = None,
+    noise_label: Any = None,
+    between: Between = "nearest",
+    n_threads: int | None = None,
+    progress: Progress = False,
+    **kwds: Any,
+) -> float:
+    """The exact mean silhouette, from -1 to 1.
+
+    As a rule of thumb, above 0.5 the clustering fits, and below 0.2 there is little structure.
+
+    Parameters
+    ----------
+    X, labels, metric, sample_weight, noise_label, between, n_threads, progress, **kwds
+        As in :func:`silhouette_samples`.
+    sample_size : int, optional
+        Score only this many random points: those that scikit-learn draws.
+    random_state : int, RandomState or Generator, optional
+        Draws the sample.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import clustercore as cc
+    >>> X = [[0], [1], [2], [7], [8], [10]]
+    >>> round(cc.silhouette_score(X, [0, 0, 0, 1, 1, 1]), 4)
+    0.7702
+    """
+    samples, clustering, _ = _silhouettes(
+        X, labels, metric, sample_weight, noise_label, between, n_threads, progress, kwds,
+        sample_size, random_state,
+    )  # fmt: skip
+    return clustering.mean(samples)
+
+
+def silhouette_samples(
+    X: Any,
+    labels: Any,
+    *,
+    metric: Metric = "euclidean",
+    sample_weight: Any = None,
+    noise_label: Any = None,
+    between: Between = "nearest",
+    n_threads: int | None = None,
+    progress: Progress = False,
+    **kwds: Any,
+) -> NDArray[np.floating[Any]]:
+    """Each point's exact silhouette, ``(b - a) / max(a, b)``.
+
+    ``a`` is the mean distance to the rest of the point's cluster, and ``b`` the least mean
+    distance to another cluster. A point that is alone in its cluster has 0.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_points, n_features)
+        The points, or with ``metric="precomputed"`` their distances, square or condensed.
+    labels : array-like of shape (n_points,)
+        Each point's cluster.
+    metric : str or callable, default "euclidean"
+        "euclidean", "sqeuclidean", "cosine", "correlation", "manhattan", "chebyshev" and
+        "precomputed" are native. Other names, and symmetric callables, go through SciPy.
+    sample_weight : array-like of whole numbers, optional
+        How many times each point is repeated.
+    noise_label : optional
+        Points with this label are left out.
+    between : {"nearest", "mean", "furthest"}, default "nearest"
+        Takes ``b`` from the nearest other cluster, all points outside, or the furthest cluster.
+    n_threads : int, optional
+        By default, the CPUs that this process may use. The result does not depend on it.
+    progress : bool or callable, default False
+        True for a tqdm bar, or a callable of ``(done, total)``.
+    **kwds
+        Options of a metric that is not native. ``n_jobs`` is taken as ``n_threads``.
+
+    Returns
+    -------
+    ndarray of shape (n_points,)
+        float32 for float32 or float16 ``X``, and else float64. NaN for noise and for weight 0.
+
+    Examples
+    --------
+    >>> import clustercore as cc
+    >>> X = [[0], [1], [10], [11], [50]]
+    >>> cc.silhouette_samples(X, [0, 0, 1, 1, -1], noise_label=-1).round(2).tolist()
+    [0.9, 0.89, 0.89, 0.9, nan]
+    """
+    samples, _, dtype = _silhouettes(
+        X, labels, metric, sample_weight, noise_label, between, n_threads, progress, kwds
+    )
+    return samples.astype(dtype, copy=False)
+
+
+def threads_for(metric: Metric, n_threads: int | None) -> int | None:
+    """A callable is run on the calling thread unless threads are asked for: it may not be safe."""
+    return 1 if n_threads is None and callable(metric) else n_threads
+
+
+def _silhouettes(
+    X: Any,
+    labels: Any,
+    metric: Metric,
+    sample_weight: Any,
+    noise_label: Any,
+    between: Between,
+    n_threads: int | None,
+    progress: Progress,
+    options: dict[str, Any],
+    sample_size: int | None = None,
+    random_state: Any = None,
+) -> tuple[NDArray[np.float64], Clustering, np.dtype[Any]]:
+    if between not in BETWEEN:
+        raise ValueError(f"between must be one of {BETWEEN}, got {between!r}")
+    n_jobs = options.pop("n_jobs", None)
+    if n_threads is None and n_jobs is not None and operator.index(n_jobs) > 0:
+        n_threads = n_jobs
+    source = as_source(X, metric, options)
+    n = source.n_points
+    sample = None if sample_size is None else _draw(n, sample_size, random_state)
+    with Team(threads_for(metric, n_threads), progress, n if sample is None else len(sample)) as team:
+        clustering = as_clustering(
+            labels, n, team, sample_weight=sample_weight, noise_label=noise_label, sample=sample
+        )
+        job = Silhouettes([clustering], BETWEEN.index(between), team)
+        source.run(job, sample)
+    return job.samples[0], clustering, source.dtype
+
+
+def _draw(n_points: int, sample_size: int, random_state: Any) -> NDArray[np.intp]:
+    if not isinstance(sample_size, int | np.integer):
+        raise TypeError(f"sample_size must be an integer or None, got {sample_size!r}")
+    if sample_size < 1:
+        raise ValueError(f"sample_size must be at least 1, got {sample_size}")
+    if random_state is None:
+        random_state = np.random  # as scikit-learn does, so that np.random.seed applies
+    elif isinstance(random_state, int | np.integer):
+        random_state = np.random.RandomState(random_state)
+    elif not hasattr(random_state, "permutation"):
+        raise TypeError(
+            f"random_state must be None, an integer or a NumPy generator, got {random_state!r}"
+        )
+    return np.sort(random_state.permutation(n_points)[:sample_size]).astype(np.intp)

@@ -1,0 +1,92 @@
+"""Calinski-Harabasz, Davies-Bouldin and the moments that they come from."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from point_references import LABELS, X, blobs, exact_dispersion
+from sklearn import metrics
+
+import clustercore as cc
+from clustercore._matrix import as_matrix
+from clustercore._native.team import Team
+from clustercore._points.clustering import Clustering
+from clustercore._points.moments import Moments
+
+
+def both(points, labels, **options):
+    scores = cc.calinski_harabasz_score, cc.davies_bouldin_score
+    return tuple(score(points, labels, **options) for score in scores)
+
+
+@pytest.mark.parametrize(
+    "points", [X, X + 1e8, X + 1.7e9, X + 1e12, X * 1e-9, X * 1e-170, X * 1e160, (X - 5) * 3e307]
+)
+def test_known_answers_at_any_offset_and_scale(points):
+    assert both(points, LABELS) == pytest.approx((48.4, 8 / 33), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("column", "score"),
+    [([1, 1, 1, 4, 4, 4], np.inf), ([0.1, 0.1, 0.1, 0.7, 0.7, 0.7], np.inf), ([0.1] * 6, 1)],
+)
+def test_clusters_without_spread(column, score):
+    assert both(np.c_[column], LABELS) == (score, 0)
+
+
+def test_coinciding_centroids():
+    assert both(np.c_[[-1, 1, -5, 5]], [0, 0, 1, 1]) == (0, np.inf)
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(999, 11))
+    twice = np.vstack([points, rng.permutation(points)])
+    assert both(twice, np.arange(1998) // 999) == (0, np.inf)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("d", [1, 3, 21])
+@pytest.mark.parametrize("kind", ["blobs", "far and tight", "no structure", "nearly concentric"])
+def test_accuracy(kind, d, dtype, container):
+    points, labels = blobs(120, d, 6, seed=d)
+    if kind == "far and tight":
+        points += (labels[:, None] % 2) * 0.01 / np.finfo(dtype).eps
+    elif kind == "no structure":
+        labels = np.arange(120) % 6
+    elif kind == "nearly concentric":
+        points -= np.stack([points[labels == label].mean(0) for label in labels]) * (1 - 1e-9)
+    points = points.astype(dtype)
+    points[::5, 0] *= kind != "blobs"
+    expected = exact_dispersion(points, labels)
+    assert both(container(points), labels) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(("n", "d", "k"), [(100_000, 2, 10), (30_000, 37, 5), (1200, 300, 600)])
+def test_agrees_with_scikit_learn_at_any_thread_count(n, d, k):
+    points, labels = blobs(n, d, k)
+    scores = metrics.calinski_harabasz_score, metrics.davies_bouldin_score
+    serial = both(points, labels, n_threads=1)
+    assert serial == pytest.approx([score(points, labels) for score in scores], rel=1e-9)
+    assert both(points, labels, n_threads=3) == serial
+
+
+def test_a_wide_sparse_matrix_costs_only_its_entries():
+    points, labels = blobs(60, 4, 20)
+    columns = np.tile(np.arange(4) * 2**29, 60)
+    wide = sp.csr_array((points.ravel(), columns, np.arange(61) * 4), shape=(60, 2**31 - 1))
+    assert cc.evaluate(wide, labels, "sqeuclidean") == pytest.approx(cc.evaluate(points, labels, "sqeuclidean"))
+
+
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1), (1e12, 1), (0, 1e-200), (0, 1e200)])
+def test_merged_chunks_equal_the_whole(offset, scale):
+    points, labels = blobs(500, 5, 30)
+    points, codes = (points + offset) * scale, labels.astype(np.int32)
+
+    def moments(rows):
+        return Moments.of(as_matrix(points[rows], "X"), Clustering(codes[rows], 30), Team())
+
+    whole, merged = moments(slice(None)), Moments.zeros(30, 5)
+    for rows in np.split(np.arange(500), [1, 20, 333]):
+        merged.absorb(moments(rows), np.arange(30, dtype=np.int32))
+    np.testing.assert_array_equal(merged.sizes, whole.sizes)
+    np.testing.assert_allclose(merged.rms_radii, whole.rms_radii, rtol=1e-14)
+    gaps = (merged.centroids - whole.centroids).sum(1)
+    np.testing.assert_allclose(gaps / scale, 0, atol=1e-15)

@@ -1,0 +1,182 @@
+"""Each way to the silhouette, forced, against the definition and against the others."""
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from point_references import METRICS, blobs, distances, exact_silhouettes, silhouettes
+
+from clustercore._matrix import NATIVE_METRICS, as_matrix
+from clustercore._native.points import Silhouettes
+from clustercore._native.team import Team
+from clustercore._points.clustering import as_clustering
+from clustercore._points.silhouette import BETWEEN
+
+CHEAPEST, SWEEP, PRUNE, CENTROIDS, SORTING, SCAN = range(6)
+WAYS = [(metric, SWEEP) for metric in METRICS]
+WAYS += [(metric, PRUNE) for metric in ("euclidean", "cityblock", "chebyshev")]
+WAYS += [(metric, CENTROIDS) for metric in ("sqeuclidean", "cosine", "correlation")]
+WAYS += [("cityblock", SORTING), ("euclidean", SCAN)]
+TOLERANCE = {np.float32: 1e-6, np.float64: 1e-12}
+dtypes = pytest.mark.parametrize("dtype", TOLERANCE)
+
+
+def run(points, labelings, metric, way, between="nearest", n_threads=None, weights=None):
+    with Team(n_threads) as team:
+        clusterings = [
+            as_clustering(labels, points.shape[0], team, sample_weight=weights)
+            for labels in labelings
+        ]
+        job = Silhouettes(clusterings, BETWEEN.index(between), team)
+        return job.of_points(as_matrix(points, "X"), NATIVE_METRICS[metric], way), job.samples
+
+
+def by(points, labels, metric, way, **options):
+    taken, samples = run(points, [labels] * (3 if way == SCAN else 1), metric, way, **options)
+    assert set(taken) == {way}
+    return samples[-1]
+
+
+def assert_within(actual, expected, tolerance):
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
+
+
+@dtypes
+@pytest.mark.parametrize(("metric", "way"), WAYS)
+@pytest.mark.parametrize(
+    ("n", "d", "k"), [(7, 3, 3), (333, 5, 2), (700, 17, 9), (410, 70, 205), (150, 1100, 4)]
+)
+def test_each_way_gives_the_definition(metric, way, dtype, n, d, k):
+    points, labels = blobs(n, d, k, spread=5)
+    points = points.astype(dtype)
+    for between in ["nearest"] if way == PRUNE else BETWEEN:
+        expected = silhouettes(distances(points, metric), labels, between)
+        assert_within(by(points, labels, metric, way, between=between), expected, TOLERANCE[dtype])
+
+
+@pytest.mark.parametrize(("metric", "way"), WAYS)
+def test_weights_are_repeats(metric, way):
+    points, labels = blobs(300, 6, 40, spread=4)
+    weights = np.random.default_rng(1).integers(0, 4, 300)
+    repeated = np.repeat(np.arange(300), weights)
+    expected = silhouettes(distances(points[repeated], metric), labels[repeated])
+    actual = by(points, labels, metric, way, weights=weights)
+    assert_within(actual[repeated], expected, 1e-12)
+    assert np.isnan(actual[weights == 0]).all()
+
+
+@pytest.mark.parametrize(("metric", "way"), WAYS)
+def test_thread_count_changes_no_bit(metric, way):
+    points, labels = blobs(3000, 20, 7, spread=6)
+    first, *rest = (by(points, labels, metric, way, n_threads=count) for count in (1, 2, 5))
+    for other in rest:
+        np.testing.assert_array_equal(other, first)
+
+
+def straining(kind, d, seed):
+    rng = np.random.default_rng(seed)
+    n = 1500
+    points, labels = blobs(n, d, 25, seed, spread=3)
+    if kind == "heavy tails":
+        points = points + rng.standard_cauchy((n, d))
+    elif kind == "nested rings":
+        points = rng.normal(size=(n, d))
+        points *= (1 + labels[:, None] / 10) / np.linalg.norm(points, axis=1, keepdims=True)
+    elif kind == "needles":
+        points = points / 3 + rng.normal(size=(25, d))[labels] * rng.normal(0, 9, (n, 1))
+    elif kind == "duplicates":
+        points = np.round(points[rng.integers(0, 12, n)] / 4)
+        points[: n // 2] = points[labels[: n // 2]]
+    elif kind == "one giant":
+        labels = np.where(rng.random(n) < 0.9, 0, labels)
+    elif kind == "pairs":
+        labels = np.argsort(np.argsort(points[:, 0])) // 2
+    elif kind == "far and tight":
+        points = points + 3e6 * (labels[:, None] % 2)
+    return points, labels
+
+
+@dtypes
+@pytest.mark.parametrize("d", [1, 2, 9, 300])
+@pytest.mark.parametrize(
+    "kind",
+    ["blobs", "heavy tails", "nested rings", "needles", "duplicates", "one giant", "pairs", "far and tight"],
+)
+def test_pruning_changes_no_point(kind, d, dtype):
+    points, labels = straining(kind, d, seed=d)
+    points = points.astype(dtype)
+    weights = np.random.default_rng(d).integers(1, 4, len(labels)) ** 5
+    for metric, given in [("euclidean", None), ("euclidean", weights), ("cityblock", None), ("chebyshev", None)]:
+        pruned, swept = (by(points, labels, metric, way, weights=given) for way in (PRUNE, SWEEP))
+        assert_within(pruned, swept, 1e-13)  # the same distances, only summed in another order
+
+
+def test_the_way_follows_the_data():
+    points, labels = blobs(6000, 20, 30)
+    shuffled = np.random.default_rng(0).permuted(np.tile(labels, (6, 1)), axis=1)
+    assert run(points, [labels], "euclidean", CHEAPEST)[0] == [PRUNE]
+    assert run(points, shuffled[:1], "euclidean", CHEAPEST)[0] == [SWEEP]
+    assert run(points, shuffled, "euclidean", CHEAPEST)[0] == [SCAN] * 6
+    assert run(points, [labels], "cosine", CHEAPEST)[0] == [CENTROIDS]
+    assert run(points, [labels % 3], "cityblock", CHEAPEST)[0] == [SORTING]
+
+
+@pytest.mark.parametrize(
+    ("dtype", "offset", "scale"),
+    [
+        *[(np.float64, offset, 1) for offset in (0, 1e9, 1e15)],
+        *[(np.float64, 3, scale) for scale in (1e-300, 1e-170, 1e160, 5e306)],
+        *[(np.float32, offset, 1) for offset in (0, 1e6)],
+        *[(np.float32, 3, scale) for scale in (1e-36, 1e-42, 1e36)],
+    ],
+)
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock", "chebyshev"])
+def test_accuracy_at_any_offset_and_scale(metric, dtype, offset, scale):
+    points, labels = blobs(40, 3, 6, spread=4)
+    points = ((points + offset * (labels[:, None] % 2 - 0.5)) * scale).astype(dtype)
+    expected = exact_silhouettes(points, labels, metric)
+    for way in [way for name, way in WAYS if name == metric]:
+        samples = run(points, [labels] * 3, metric, way)[1][0]
+        assert_within(samples, expected, TOLERANCE[dtype])
+
+
+def test_float32_with_a_sentinel_keeps_its_small_distances():
+    points, labels = blobs(40, 3, 4, spread=4)
+    points = np.float32(points * 1e-6)
+    points[0], labels[0] = np.finfo(np.float32).max, 4
+    expected = exact_silhouettes(points, labels, "euclidean")
+    assert_within(by(points, labels, "euclidean", SWEEP), expected, 1e-6)
+
+
+@pytest.mark.parametrize("d", [30, 64, 100, 4096, 20000])
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cityblock"])
+def test_float32_rounding_does_not_pile_up_along_equal_coordinates(metric, d):
+    levels = np.float32(np.random.default_rng(d).uniform(0, 1, (200, 1)))
+    labels = np.arange(200) // 2
+    expected = silhouettes(distances(levels, metric), labels)
+    assert_within(by(np.tile(levels, d), labels, metric, SWEEP), expected, 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("metric", "way"),
+    [*((metric, SWEEP) for metric in METRICS), ("sqeuclidean", CENTROIDS), ("cosine", CENTROIDS)],
+)
+@pytest.mark.parametrize("offset", [0, 1e7])
+def test_sparse_points_equal_dense(metric, way, offset):
+    points, labels = blobs(400, 60, 5, spread=4)
+    points *= np.random.default_rng(0).random(points.shape) < 0.2
+    points[:, :3] += offset * (metric not in ("cosine", "correlation"))
+    points[5] = points[6]
+    expected = silhouettes(distances(points, metric), labels)
+    assert_within(by(sp.csr_array(points), labels, metric, way), expected, 1e-12)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("way", [SWEEP, CENTROIDS])
+def test_a_zero_row_is_at_cosine_distance_one_from_every_other(way, container):
+    points, labels = blobs(90, 4, 5)
+    points[::7] = 0
+    weights = np.arange(90) % 3 + 1
+    repeated = np.repeat(np.arange(90), weights)
+    matrix = np.nan_to_num(distances(points[repeated], "cosine"), nan=1)
+    actual = by(container(points), labels, "cosine", way, weights=weights)
+    assert_within(actual[repeated], silhouettes(matrix, labels[repeated]), 1e-12)
