@@ -114,8 +114,7 @@ def metrics():
         return X, [labels % k for k in range(2, 13)]
 
     def evaluate(X, labelings):
-        rows = cc.evaluate(X, labelings)
-        return [[row.silhouette, row.calinski_harabasz, row.davies_bouldin] for row in rows]
+        return np.transpose(cc.evaluate(X, labelings))
 
     def loop(library, X, labelings):
         scores = [offering(function)[library] for function in (SILHOUETTE, CH, DB)]

@@ -21,7 +21,7 @@ typedef enum {
     CC_TOO_LARGE   /* past a stated limit */
 } cc_status;
 
-/* The vector instructions in use: "portable", "avx2", "avx512" or "neon". The environment
+/* The vector instructions in use: "portable", "avx2" or "neon". The environment
  * variable CLUSTERCORE_ISA, read once, selects another that the processor has. */
 const char *cc_instruction_set(void);
 
@@ -47,6 +47,77 @@ typedef struct {
      * done. Nonzero stops the call with CC_STOPPED. May be NULL. */
     int (*poll)(void *state, int worker, double done);
 } cc_executor;
+
+/* ---- Counting two labelings -------------------------------------------------------------- */
+
+/* log(n!) for a whole number n >= 0, to a relative error under 1e-15. */
+double cc_log_factorial(double n);
+
+/* `count` integers of `width` bytes (1, 2, 4 or 8), `stride` bytes apart, aligned or not. Only
+ * their equality matters, so they may be signed or unsigned. */
+typedef struct {
+    const void *values;
+    size_t count, width;
+    ptrdiff_t stride;
+} cc_labels;
+
+/* The rows or the columns of a table, some of which may be empty. The i-th stands for the label
+ * ids[i], or for first_id + i if ids is NULL, cut to the labels' width. */
+typedef struct {
+    size_t size;
+    double *sums;
+    int64_t *ids, first_id;
+} cc_axis;
+
+/* The cells of a contingency table that are not zero, each once. Rows are true classes. */
+typedef struct {
+    cc_axis rows, columns;
+    size_t n_cells;
+    uint32_t *cell_rows, *cell_columns;
+    double *counts, total;
+    int whole; /* every weight was a whole number */
+    void *memory;
+} cc_table;
+
+/* Counts labelings of equal length, in O(count) time and memory. `weights` is NULL, or finite and
+ * not negative. The total must be under 2^53, and each side's distinct labels under 2^31. */
+cc_status cc_count_labels(const cc_labels *truth, const cc_labels *predicted, const double *weights,
+                          const cc_executor *executor, cc_table *table);
+
+/* Harmless after a count that failed, and a second time. */
+void cc_free_table(cc_table *table);
+
+/* The mean mutual information of all tables with these margins: whole numbers of equal total. */
+cc_status cc_expected_mutual_information(const double *row_sums, size_t n_rows,
+                                         const double *column_sums, size_t n_columns,
+                                         const cc_executor *executor, double *emi);
+
+/* ---- Scores of a table ------------------------------------------------------------------- */
+
+/* The groups of scores that are computed together. */
+enum {
+    CC_PAIR_SCORES = 1, /* needs a whole table */
+    CC_INFORMATION_SCORES = 2,
+    CC_CHANCE_SCORES = 4, /* needs a whole table */
+    CC_OVERLAP_SCORES = 8,
+    CC_ALL_SCORES = 15
+};
+
+/* By group, in the order above. nmi and ami divide by the arithmetic mean of the entropies. */
+typedef struct {
+    double ri, ari, fmi, pair_precision, pair_recall, pair_f1;
+
+    double mi, nmi, nmi_min, nmi_geometric, nmi_max, homogeneity, completeness, v_measure;
+    double entropy_true, entropy_pred, vi, vi_split, vi_merge;
+
+    double emi, ami, ami_min, ami_geometric, ami_max;
+
+    double bcubed_precision, bcubed_recall, bcubed_f1, purity, inverse_purity;
+} cc_scores;
+
+/* Sets at least the scores of `groups`, a sum of the flags above. */
+cc_status cc_score_table(const cc_table *table, int groups, const cc_executor *executor,
+                         cc_scores *scores);
 
 /* ---- Points ----------------------------------------------------------------------------- */
 
@@ -128,6 +199,66 @@ void cc_merge_moments(cc_moments *whole, const cc_moments *part, const int32_t *
 /* Both need two clusters or more, and none empty. */
 cc_status cc_calinski_harabasz(const cc_moments *moments, double *score);
 cc_status cc_davies_bouldin(const cc_moments *moments, double *score, const cc_executor *executor);
+
+/* ---- Affinity propagation (Frey and Dueck 2007) ------------------------------------------ */
+
+/* What the matrix holds. A matrix of links is square and its diagonal is ignored. A similarity
+ * of -infinity, a distance of +infinity or an entry absent from sparse rows forbids its link. */
+typedef enum { CC_SIMILARITIES, CC_DISTANCES, CC_POINTS } cc_affinity_input;
+
+/* Start from {0}: row-major similarities, the median preference, automatic damping, polish. */
+typedef struct {
+    cc_affinity_input input;
+    cc_metric metric; /* for points, whose similarity is minus their distance */
+    int column_major; /* for a dense matrix of links */
+
+    /* The first of these that is set decides the preferences; with none, they are the median. */
+    size_t n_clusters;         /* search for a preference, and give exactly so many clusters */
+    const double *preferences; /* finite, and one for each point */
+    const double *quantile;    /* of the allowed similarities, from 0 to 1 */
+
+    /* Zero leaves each of these three to the library. */
+    double damping; /* at least 0.5 and below 1 */
+    size_t convergence_iter, max_iter;
+    const double *tol; /* if set, also stop once no r(k,k) or a(k,k) moves by more */
+
+    int skip_polish;
+    uint64_t seed; /* of the noise that breaks ties between messages */
+} cc_affinity_options;
+
+typedef struct {
+    int64_t n_exemplars;
+    double change; /* the furthest that a finite r(k,k) or a(k,k) moved */
+    double damping;
+} cc_affinity_round;
+
+typedef enum {
+    CC_AFFINITY_NO_FAULT,
+    CC_AFFINITY_NO_LINKS,        /* so there is no quantile to take */
+    CC_AFFINITY_TOO_FEW_CLUSTERS /* n_exemplars is the fewest found to cover every point */
+} cc_affinity_fault;
+
+typedef struct {
+    size_t n_exemplars;
+    int64_t *exemplars; /* ascending */
+    int64_t *labels;    /* for each point, a position in `exemplars` */
+    double net_similarity;
+    double preference; /* that of point 0 */
+
+    int converged;
+    size_t n_iter; /* 0 if all similarities are equal and all preferences too */
+    cc_affinity_round *history;                      /* n_iter of them */
+    double *self_responsibility, *self_availability; /* r(k,k) and a(k,k) after the last round */
+
+    cc_affinity_fault fault; /* may tell the cause of CC_BAD_INPUT */
+    void *memory;
+} cc_affinity_result;
+
+/* Clusters the rows of `data`. CC_NOT_FINITE for a NaN, a similarity of +infinity, a negative
+ * distance or an infinite coordinate. A result needs cc_affinity_free only after CC_OK. */
+cc_status cc_affinity_propagation(const cc_matrix *data, const cc_affinity_options *options,
+                                  const cc_executor *executor, cc_affinity_result *result);
+void cc_affinity_free(cc_affinity_result *result);
 
 #ifdef __cplusplus
 }

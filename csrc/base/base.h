@@ -91,4 +91,10 @@ cc_status cc_run(cc_crew crew, cc_task task, void *context, size_t n_tasks, doub
  * some 20 ms calls this as it goes. */
 cc_status cc_poll(cc_crew crew, int worker);
 
+/* For a loop whose steps take nanoseconds: polls at every 2^17th. */
+CC_INLINE cc_status cc_poll_at(cc_crew crew, int worker, size_t step)
+{
+    return step % (1 << 17) == 0 && step > 0 ? cc_poll(crew, worker) : CC_OK;
+}
+
 #endif

@@ -20,4 +20,11 @@ CC_INLINE void cc_add_product_exactly(double *high, double *low, double x, doubl
     *low += fma(x, y, -product);
 }
 
+typedef struct {
+    double high, low;
+} cc_sum;
+
+CC_INLINE void cc_sum_add(cc_sum *sum, double x) { cc_add_exactly(&sum->high, &sum->low, x); }
+CC_INLINE double cc_sum_value(cc_sum sum) { return sum.high + sum.low; }
+
 #endif

@@ -64,8 +64,10 @@ static bool divide_sums(double *high, double *low, size_t d, double size)
 {
     bool in_range = true;
     for (size_t j = 0; j < d; j++) {
-        double quotient = high[j] / size;
-        double rest = (fma(-quotient, size, high[j]) + low[j]) / size;
+        cc_sum sum = {high[j], 0}; /* so that equal sums have equal parts, whatever their order */
+        cc_sum_add(&sum, low[j]);
+        double quotient = sum.high / size;
+        double rest = (fma(-quotient, size, sum.high) + sum.low) / size;
         high[j] = quotient + rest;
         low[j] = rest - (high[j] - quotient);
         in_range &= fabs(high[j]) < 0x1p960;

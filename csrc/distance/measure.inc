@@ -110,11 +110,11 @@ CC_INLINE void KERNEL(measure_panels)(cc_term term, bool long_rows, const real *
     for (size_t lane = 0; lane < n_lanes; lane += PANEL) {
         const real *panel = layout + lane * rows.n_columns;
         size_t r = 0;
+        real *out = tile + lane;
         for (; r + ROWS_AT_ONCE <= rows.subset.count; r += ROWS_AT_ONCE)
-            KERNEL(measure_block)
-        (term, ROWS_AT_ONCE, long_rows, panel, rows, r, tile + lane, stride);
+            KERNEL(measure_block)(term, ROWS_AT_ONCE, long_rows, panel, rows, r, out, stride);
         for (; r < rows.subset.count; r += 2)
-            KERNEL(measure_block)(term, 2, long_rows, panel, rows, r, tile + lane, stride);
+            KERNEL(measure_block)(term, 2, long_rows, panel, rows, r, out, stride);
     }
 }
 
@@ -123,7 +123,7 @@ static void KERNEL(measure)(cc_term term, const void *layout, size_t n_lanes, cc
 {
 #define CASE(constant)                                                                             \
     case constant:                                                                                 \
-        if (constant != CC_LARGEST && rows.n_columns > 2 * TERMS_AT_ONCE)                          \
+        if (constant != CC_LARGEST && rows.n_columns > TERMS_AT_ONCE)                          \
             KERNEL(measure_panels)(constant, true, layout, n_lanes, rows, tile, stride);           \
         else                                                                                       \
             KERNEL(measure_panels)(constant, false, layout, n_lanes, rows, tile, stride);          \

@@ -1,6 +1,6 @@
 /* Compiles one file of kernels for every instruction set and float type:
  *
- *     #define CC_KERNELS "points/distance.inc"
+ *     #define CC_KERNELS "distance/kernels.inc"
  *     #include "simd/each_isa.h"
  *
  * That file names what it defines KERNEL(name), and uses the operations of vec.h. Its plain loops
@@ -35,12 +35,6 @@
 BEGIN_TARGET("avx2,fma,popcnt")
 #define ISA avx2
 #define ISA_HEADER "simd/avx2.h"
-#include "simd/each_real.h"
-END_TARGET
-
-BEGIN_TARGET("avx2,fma,popcnt,avx512f,avx512dq,avx512bw,avx512vl")
-#define ISA avx512
-#define ISA_HEADER "simd/avx512.h"
 #include "simd/each_real.h"
 END_TARGET
 #endif

@@ -2,10 +2,66 @@
 
 import sys
 
-from ._affinity import *  # noqa: F403
-from ._config import __version__, show_config  # noqa: F401
-from ._labels import *  # noqa: F403
-from ._points import *  # noqa: F403
+from ._affinity.exemplars import Exemplars, affinity_propagation, find_exemplars
+from ._config import __version__, show_config
+from ._labels.contingency import Contingency, compare
+from ._labels.information import (
+    adjusted_mutual_info_score,
+    completeness_score,
+    entropy,
+    expected_mutual_information,
+    homogeneity_completeness_v_measure,
+    homogeneity_score,
+    log_factorial,
+    mutual_info_score,
+    normalized_mutual_info_score,
+    v_measure_score,
+)
+from ._labels.pair_counting import (
+    adjusted_rand_score,
+    contingency_matrix,
+    fowlkes_mallows_score,
+    pair_confusion_matrix,
+    rand_score,
+)
+from ._labels.pairwise import pairwise_scores
+from ._labels.scores import Scores
+from ._points.dispersion import calinski_harabasz_score, davies_bouldin_score
+from ._points.evaluate import Evaluation, evaluate
+from ._points.silhouette import silhouette_samples, silhouette_score
+
+__all__ = [
+    "Contingency",
+    "Evaluation",
+    "Exemplars",
+    "Scores",
+    "__version__",
+    "adjusted_mutual_info_score",
+    "adjusted_rand_score",
+    "affinity_propagation",
+    "calinski_harabasz_score",
+    "compare",
+    "completeness_score",
+    "contingency_matrix",
+    "davies_bouldin_score",
+    "entropy",
+    "evaluate",
+    "expected_mutual_information",
+    "find_exemplars",
+    "fowlkes_mallows_score",
+    "homogeneity_completeness_v_measure",
+    "homogeneity_score",
+    "log_factorial",
+    "mutual_info_score",
+    "normalized_mutual_info_score",
+    "pair_confusion_matrix",
+    "pairwise_scores",
+    "rand_score",
+    "show_config",
+    "silhouette_samples",
+    "silhouette_score",
+    "v_measure_score",
+]
 
 if "threadpoolctl" in sys.modules:
     from . import threadpool  # noqa: F401

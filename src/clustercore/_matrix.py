@@ -1,10 +1,12 @@
 """Turn the matrices that users hold into the plain arrays that the core reads."""
 
+import math
 import sys
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 MOST_ROWS = 2**31 - 1
 BLOCK_ENTRIES = 2**20  # of one step of a NumPy loop over rows: quick enough for Ctrl-C
@@ -48,6 +50,18 @@ class Matrix(NamedTuple):
         shape = len(counts), self.shape[1]
         return Matrix(self.values[entries], shape, starts, self.columns[entries])
 
+    def position(self, index: int) -> tuple[int, int]:
+        """The row and column of the stored value at this flat index."""
+        if self.row_starts is None or self.columns is None:
+            return divmod(index, self.shape[1])
+        return int(np.searchsorted(self.row_starts, index, "right")) - 1, int(self.columns[index])
+
+    def positions(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The row and column of every stored value of a sparse matrix."""
+        assert self.row_starts is not None
+        lengths = self.row_starts[1:] - self.row_starts[:-1]
+        return np.arange(self.shape[0]).repeat(lengths), np.asarray(self.columns)
+
     def dense_rows(self, rows: slice | NDArray[np.intp]) -> NDArray[Any]:
         part = self.take(rows)
         return part.values if part.row_starts is None else np.asarray(part.to_scipy().toarray())
@@ -67,10 +81,47 @@ def row_blocks(n_rows: int, n_columns: int) -> list[slice]:
     return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
 
 
+def contiguous(array: NDArray[Any], dtype: DTypeLike | None = None) -> NDArray[Any]:
+    """The array as aligned, row-major memory of this dtype. A copy is made in short steps."""
+    flags = array.flags
+    if flags.c_contiguous and flags.aligned and (dtype is None or array.dtype == dtype):
+        return array
+    copy = np.empty(array.shape, dtype or array.dtype)
+    with np.errstate(over="ignore"):
+        _copy_in_blocks(copy, array)
+    return copy
+
+
+def _copy_in_blocks(target: NDArray[Any], source: NDArray[Any]) -> None:
+    row_size = math.prod(source.shape[1:])
+    if source.size <= BLOCK_ENTRIES:
+        target[...] = source
+    elif row_size > BLOCK_ENTRIES:
+        for target_row, source_row in zip(target, source, strict=True):
+            _copy_in_blocks(target_row, source_row)
+    else:
+        for rows in row_blocks(len(source), row_size):
+            target[rows] = source[rows]
+
+
+def first_where(test: Callable[[NDArray[Any]], NDArray[Any]], array: NDArray[Any]) -> int | None:
+    """The flat index of the first value of a contiguous array that passes the test."""
+    values = array.reshape(-1)
+    for block in row_blocks(values.size, 1):
+        if (passed := test(values[block])).any():
+            return int(block.start + passed.argmax())
+    return None
+
+
+def position_in(shape: tuple[int, ...], index: Any) -> int | tuple[int, ...]:
+    """A flat index as a user would write it."""
+    return int(index) if len(shape) == 1 else tuple(map(int, np.unravel_index(index, shape)))
+
+
 def as_real_array(data: Any, name: str) -> NDArray[Any]:
     """An array of real numbers in whatever dtype and layout it has, not copied if it is one."""
     if hasattr(data, "mask") and np.ma.is_masked(data):
-        position = tuple(np.argwhere(np.ma.getmaskarray(data))[0].tolist())
+        position = position_in(data.shape, np.ma.getmaskarray(data).argmax())
         raise ValueError(f"{name} is masked at {position}; fill or drop the missing values")
     if getattr(data, "requires_grad", False):
         data = data.detach()
@@ -78,7 +129,7 @@ def as_real_array(data: Any, name: str) -> NDArray[Any]:
         array = np.asarray(data)
         if array.dtype == object:
             array = array.astype(np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(
             f"{name} must be a rectangular array of numbers with none missing: {error}"
         ) from None
@@ -92,33 +143,19 @@ def as_matrix(data: Any, name: str) -> Matrix:
         return _sparse_matrix(data, name)
     array = as_real_array(data, name)
     shape = _checked_shape(array.shape, name)
-    dtype = working_dtype(array.dtype)
-    if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
-        return Matrix(array, shape)
-    copy = np.empty(shape, dtype)
-    with np.errstate(over="ignore"):
-        for rows in row_blocks(*shape):
-            copy[rows] = array[rows]
-    return Matrix(copy, shape)
+    return Matrix(contiguous(array, working_dtype(array.dtype)), shape)
 
 
 def not_finite_error(matrix: Matrix, name: str) -> ValueError | None:
     """The error that tells where the first NaN or infinity is, if there is one."""
-    values = matrix.values.reshape(-1)
-    for block in row_blocks(values.size, 1):
-        finite = np.isfinite(values[block])
-        if finite.all():
-            continue
-        index = block.start + int(finite.argmin())
-        row, column = divmod(index, matrix.shape[1])
-        if matrix.row_starts is not None and matrix.columns is not None:
-            row = int(np.searchsorted(matrix.row_starts, index, side="right")) - 1
-            column = int(matrix.columns[index])
-        value = "NaN" if np.isnan(values[index]) else "infinity"
-        return ValueError(
-            f"{name} contains {value} at row {row}, column {column}; impute it or drop the row"
-        )
-    return None
+    index = first_where(lambda values: ~np.isfinite(values), matrix.values)
+    if index is None:
+        return None
+    row, column = matrix.position(index)
+    value = "NaN" if np.isnan(matrix.values.flat[index]) else "infinity"
+    return ValueError(
+        f"{name} contains {value} at row {row}, column {column}; impute it or drop the row"
+    )
 
 
 def _require_real(dtype: np.dtype[Any], name: str) -> None:
@@ -142,19 +179,38 @@ def _checked_shape(shape: tuple[int, ...], name: str) -> tuple[int, int]:
 def _sparse_matrix(data: Any, name: str) -> Matrix:
     shape = _checked_shape(data.shape, name)
     _require_real(data.dtype, name)
+    dtype = working_dtype(data.dtype)
+    if data.format == "csr" and (rows := _canonical_rows(data, shape, dtype)):
+        return rows
     # SciPy's routines trust the indices, and some sort them in place: check a private copy first.
     try:
         data = data.copy()
         if hasattr(data, "check_format"):
             data.check_format(full_check=True)
-        rows = data.tocsr()
+        data = data.tocsr()
     except ValueError as error:
         raise ValueError(f"{name} is a damaged sparse matrix: {error}") from None
-    rows.data = rows.data.astype(working_dtype(rows.dtype), copy=False)
-    rows.sum_duplicates()
-    return Matrix(
-        np.ascontiguousarray(rows.data),
-        shape,
-        np.ascontiguousarray(rows.indptr, np.int64),
-        np.ascontiguousarray(rows.indices, np.int32),
-    )
+    data.data = data.data.astype(dtype, copy=False)
+    data.sum_duplicates()
+    if rows := _canonical_rows(data, shape, dtype):
+        return rows
+    raise ValueError(f"{name} is a damaged sparse matrix: its indices are out of range")
+
+
+def _canonical_rows(data: Any, shape: tuple[int, int], dtype: DTypeLike) -> Matrix | None:
+    """None unless each row's columns are in range and ascend. The indices are copied, since the
+    core's writes depend on them."""
+    starts, indices = data.indptr.astype(np.int64), data.indices
+    n_stored = len(indices)
+    if starts.shape != (shape[0] + 1,) or data.data.shape != (n_stored,):
+        return None
+    if starts[0] != 0 or starts[-1] != n_stored or (starts[1:] < starts[:-1]).any():
+        return None
+    columns = indices.astype(np.int32)
+    narrowed = indices.itemsize > 4 and not np.array_equal(columns, indices)
+    if narrowed or (n_stored and columns.view(np.uint32).max() >= shape[1]):
+        return None
+    ascends = np.ones(n_stored + 1, bool)
+    np.greater(columns[1:], columns[:-1], out=ascends[1:-1])
+    ascends[starts] = True
+    return Matrix(contiguous(data.data, dtype), shape, starts, columns) if ascends.all() else None

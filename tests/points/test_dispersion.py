@@ -72,7 +72,9 @@ def test_a_wide_sparse_matrix_costs_only_its_entries():
     points, labels = blobs(60, 4, 20)
     columns = np.tile(np.arange(4) * 2**29, 60)
     wide = sp.csr_array((points.ravel(), columns, np.arange(61) * 4), shape=(60, 2**31 - 1))
-    assert cc.evaluate(wide, labels, "sqeuclidean") == pytest.approx(cc.evaluate(points, labels, "sqeuclidean"))
+    assert cc.evaluate(wide, labels, "sqeuclidean") == pytest.approx(
+        cc.evaluate(points, labels, "sqeuclidean")
+    )
 
 
 @pytest.mark.parametrize(("offset", "scale"), [(0, 1), (1e12, 1), (0, 1e-200), (0, 1e200)])

@@ -174,7 +174,10 @@ def out_of_range(kind):
         ([[1], [2, 3], [4]], [0, 0, 1], "rectangular"),
         (X * 1j, LABELS, "real numbers"),
         (X.astype(str), LABELS, "real numbers"),
-        *((out_of_range(kind), LABELS, "damaged") for kind in (sp.csr_array, sp.csc_array, sp.coo_array)),
+        *(
+            (out_of_range(kind), LABELS, "damaged")
+            for kind in (sp.csr_array, sp.csc_array, sp.coo_array)
+        ),
     ],
 )
 def test_bad_input_names_its_cause(score, points, labels, cause):
@@ -244,7 +247,9 @@ def test_a_sample_of_precomputed_distances_is_that_of_the_points():
     options = {"sample_size": 70, "random_state": 1}
     expected = metrics.silhouette_score(points, labels, **options)
     for matrix in distances(points), pdist(points), sp.csr_array(distances(points)):
-        assert cc.silhouette_score(matrix, labels, metric="precomputed", **options) == near(expected)
+        assert cc.silhouette_score(matrix, labels, metric="precomputed", **options) == near(
+            expected
+        )
 
 
 def test_a_callables_error_reaches_the_caller():
@@ -265,7 +270,9 @@ def test_evaluate_equals_the_single_scores(metric):
     many = cc.evaluate(data, labelings, metric)
     for i, labels in enumerate(labelings):
         expected = [cc.silhouette_score(data, labels, metric=metric)]
-        expected += [np.nan if data is not points else score(points, labels) for score in SCORES[1:]]
+        expected += [
+            np.nan if data is not points else score(points, labels) for score in SCORES[1:]
+        ]
         assert [field[i] for field in many] == near(expected)
     assert cc.evaluate(data, labels, metric) == near(expected)
 

@@ -23,8 +23,7 @@ dtypes = pytest.mark.parametrize("dtype", TOLERANCE)
 def run(points, labelings, metric, way, between="nearest", n_threads=None, weights=None):
     with Team(n_threads) as team:
         clusterings = [
-            as_clustering(labels, points.shape[0], team, sample_weight=weights)
-            for labels in labelings
+            as_clustering(labels, points.shape[0], sample_weight=weights) for labels in labelings
         ]
         job = Silhouettes(clusterings, BETWEEN.index(between), team)
         return job.of_points(as_matrix(points, "X"), NATIVE_METRICS[metric], way), job.samples
@@ -99,13 +98,27 @@ def straining(kind, d, seed):
 @pytest.mark.parametrize("d", [1, 2, 9, 300])
 @pytest.mark.parametrize(
     "kind",
-    ["blobs", "heavy tails", "nested rings", "needles", "duplicates", "one giant", "pairs", "far and tight"],
+    [
+        "blobs",
+        "heavy tails",
+        "nested rings",
+        "needles",
+        "duplicates",
+        "one giant",
+        "pairs",
+        "far and tight",
+    ],
 )
 def test_pruning_changes_no_point(kind, d, dtype):
     points, labels = straining(kind, d, seed=d)
     points = points.astype(dtype)
     weights = np.random.default_rng(d).integers(1, 4, len(labels)) ** 5
-    for metric, given in [("euclidean", None), ("euclidean", weights), ("cityblock", None), ("chebyshev", None)]:
+    for metric, given in [
+        ("euclidean", None),
+        ("euclidean", weights),
+        ("cityblock", None),
+        ("chebyshev", None),
+    ]:
         pruned, swept = (by(points, labels, metric, way, weights=given) for way in (PRUNE, SWEEP))
         assert_within(pruned, swept, 1e-13)  # the same distances, only summed in another order
 

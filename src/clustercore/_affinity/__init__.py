@@ -1,1 +1,1 @@
-__all__: list[str] = []
+"""Clustering by affinity propagation."""

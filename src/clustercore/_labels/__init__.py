@@ -1,1 +1,1 @@
-__all__: list[str] = []
+"""Scores that compare two labelings."""

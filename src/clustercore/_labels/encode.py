@@ -1,26 +1,149 @@
-"""Turn the labels that users hold into integer codes."""
+"""Turn the labels that users hold into integers, without a copy where their own memory serves."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._native.team import Team
+from .._matrix import contiguous, position_in
+from .._native import labels as native
+from .._native import objects
+from . import columns
+
+
+class Labels:
+    """Integers of any shape that are equal where the user's labels are.
+
+    ``lookup`` gives the labels that some ids stand for. Without one, they stand for themselves.
+    """
+
+    __slots__ = ("ids", "lookup")
+
+    def __init__(
+        self, ids: NDArray[Any], lookup: Callable[[NDArray[Any]], NDArray[Any]] | None = None
+    ) -> None:
+        self.ids, self.lookup = ids, lookup
+
+    def named(self, ids: NDArray[Any]) -> NDArray[Any]:
+        labels = ids if self.lookup is None else self.lookup(ids)
+        return labels if labels.dtype.isnative else labels.astype(labels.dtype.newbyteorder("="))
+
+    def in_order(self) -> bool:
+        """Whether the labels ascend as the core's reading of their ids does."""
+        return self.lookup is None and self.ids.dtype.isnative
+
+
+def as_labels(labels: Any, name: str, n_threads: int | None = None) -> Labels:
+    if type(labels) is np.ndarray and labels.dtype.kind in "iub" and labels.ndim:
+        return Labels(labels)
+    if isinstance(labels, np.ndarray):
+        return _from_array(labels, name, n_threads)
+    if isinstance(labels, range) and max(abs(labels.start), abs(labels.stop)) < 2**53:
+        return Labels(np.arange(labels.start, labels.stop, labels.step))
+    if isinstance(labels, Sequence) and not isinstance(labels, str | bytes):
+        if labels and is_collection(labels[0]):
+            return _from_array(np.array(labels, object), name, n_threads)
+        return _from_objects(labels if type(labels) is list else list(labels), (len(labels),), name)
+    if (read := columns.reader_for(labels)) is not None:
+        try:
+            values, lookup = read(labels)
+        except columns.Missing as missing:
+            raise _missing_error(name, *missing.args) from None
+        return Labels(values, lookup) if lookup else as_labels(values, name, n_threads)
+    array = np.asarray(labels.detach() if getattr(labels, "requires_grad", False) else labels)
+    if array.ndim == 0:
+        raise TypeError(
+            f"{name} must be an array, column or list of labels, not {type(labels).__name__}"
+        )
+    return _from_array(array, name, n_threads)
+
+
+def as_column(labels: Any, name: str, n_threads: int | None = None) -> Labels:
+    found = as_labels(labels, name, n_threads)
+    if found.ids.ndim != 1:
+        raise ValueError(
+            f"{name} must be 1D: shape is {found.ids.shape}; pass one label an item, or use "
+            "compare for images and volumes"
+        )
+    return found
 
 
 def dense_codes(
-    labels: Any, name: str, team: Team | None = None
+    labels: Labels, n_threads: int | None = None
 ) -> tuple[NDArray[np.int32], NDArray[Any]]:
-    """Fresh codes 0..k-1, all used, for 1-D labels, and the k labels that they stand for."""
-    array = np.asarray(labels, object if isinstance(labels, list | tuple) else None)
-    if array.ndim != 1:
-        raise ValueError(f"{name} must be 1D: shape is {array.shape}; pass one label an item")
-    missing = np.ma.getmaskarray(labels) | (array != array) | np.equal(array.astype(object), None)
-    if missing.any():
-        raise ValueError(f"{name} has a missing label at position {missing.argmax()}; drop it")
-    if array.dtype != object:
-        keys, inverse = np.unique(array, return_inverse=True)
-        return inverse.astype(np.int32), keys
-    seen: dict[Any, int] = {}
-    codes = np.fromiter((seen.setdefault(label, len(seen)) for label in array), np.int32)
-    return codes, np.fromiter(seen, object)
+    """Fresh codes 0..k-1, all used, for 1-D labels, and the k ids that they stand for."""
+    codes, examples = native.encode(labels.ids, n_threads)
+    return codes, labels.ids[examples]
+
+
+def is_collection(item: Any) -> bool:
+    """Whether this item of a list is itself a row of labels."""
+    return isinstance(item, list | tuple | range) or (
+        not isinstance(item, str | bytes) and hasattr(item, "__array__") and np.ndim(item) > 0
+    )
+
+
+def split_labelings(labelings: Any) -> list[Any] | None:
+    """The labelings in a sequence, a 2-D array, a dataframe or a mapping; None if it is one."""
+    if isinstance(labelings, dict):
+        return list(labelings.values())
+    if (parts := columns.of_frame(labelings)) is not None:
+        return parts
+    if isinstance(labelings, list | tuple):
+        return list(labelings) if not labelings or is_collection(labelings[0]) else None
+    return list(np.asanyarray(labelings)) if getattr(labelings, "ndim", 1) == 2 else None
+
+
+def _from_array(array: NDArray[Any], name: str, n_threads: int | None) -> Labels:
+    if array.ndim == 0:
+        raise ValueError(f"{name} must be 1D: shape is (); pass one label an item")
+    if hasattr(array, "mask") and np.ma.is_masked(array):
+        position = position_in(array.shape, np.ma.getmaskarray(array).argmax())
+        raise _missing_error(name, position, "a masked value")
+    array = np.asarray(array)
+    kind = array.dtype.kind
+    if kind in "iub":
+        return Labels(array)
+    # Wider floats have padding, so equal ones may differ in their bytes.
+    if not array.itemsize or kind not in "fmMSU" or (kind == "f" and array.itemsize > 8):
+        return _from_objects(contiguous(array, object).reshape(-1), array.shape, name)
+
+    flat = array if array.ndim == 1 else contiguous(array).reshape(-1)
+    codes, examples = native.encode(flat.view(f"V{flat.itemsize}"), n_threads)
+    keys = flat[examples]
+    if kind not in "SU" and (missing := np.isnan(keys)).any():
+        position = position_in(array.shape, missing[codes].argmax())
+        raise _missing_error(name, position, "NaN" if kind == "f" else "NaT")
+    if kind == "f" and len(zeros := np.flatnonzero(keys == 0)) == 2:  # 0.0 and -0.0
+        codes[codes == zeros[1]] = zeros[0]
+    return Labels(codes.reshape(array.shape), keys.take)
+
+
+def _from_objects(items: Any, shape: tuple[int, ...], name: str) -> Labels:
+    try:
+        codes, keys = objects.encode(items)
+    except objects.Unusable as unusable:
+        index, label = unusable.args
+        position = position_in(shape, index)
+        if label is not np.ma.masked and (is_collection(label) or not objects.is_missing(label)):
+            raise TypeError(
+                f"{name} holds a {type(label).__name__} at position {position}; a label must be "
+                "a single hashable value, and rows of labels must be equally long"
+            ) from None
+        text = "NaN" if isinstance(label, float | np.floating) else repr(label)
+        raise _missing_error(name, position, text) from None
+    return Labels(codes.reshape(shape), lambda ids: as_keys(keys)[ids])
+
+
+def as_keys(labels: list[Any]) -> NDArray[Any]:
+    """Labels as an array: of int64 if they are all such integers, and otherwise of objects."""
+    small = all(type(label) is int and -(2**63) <= label < 2**63 for label in labels)
+    return np.fromiter(labels, np.int64 if small else object, len(labels))
+
+
+def _missing_error(name: str, position: Any, value: str) -> ValueError:
+    return ValueError(
+        f"{name} contains {value} at position {position}, a missing label; drop those items, or "
+        "give them a label of their own"
+    )

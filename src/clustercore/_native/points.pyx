@@ -7,8 +7,8 @@ from cpython.buffer cimport PyBUF_READ, PyBUF_WRITE
 from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.stdint cimport int32_t
 
+from .arrays cimport address, as_matrix, dtype_of
 from .core cimport *
-from .matrix cimport as_matrix
 from .team cimport Team
 
 cdef extern from "silhouette/silhouette.h" nogil:
@@ -31,13 +31,8 @@ cdef extern from "silhouette/silhouette.h" nogil:
 
 
 cdef cc_clustering as_clustering(clustering) except *:
-    cdef const int32_t[::1] codes = clustering.codes
-    cdef const double[::1] weights
-    cdef cc_clustering view = cc_clustering(&codes[0], clustering.n_codes, NULL)
-    if clustering.weights is not None:
-        weights = clustering.weights
-        view.weights = &weights[0]
-    return view
+    codes, n_codes, weights = clustering
+    return cc_clustering(<int32_t *>address(codes), n_codes, <double *>address(weights))
 
 
 cdef class Silhouettes:
@@ -59,8 +54,7 @@ cdef class Silhouettes:
         for i in range(self.count):
             self.views[i] = as_clustering(clusterings[i])
         self.samples = np.empty((self.count, len(clusterings[0].codes)))
-        cdef double[:, ::1] samples = self.samples
-        self.out = &samples[0, 0]
+        self.out = <double *>address(self.samples)
 
     def of_points(self, matrix, cc_metric metric, int way=CC_CHEAPEST):
         """Returns the cc_way that each clustering took."""
@@ -77,9 +71,8 @@ cdef class Silhouettes:
         return [ways[i] for i in range(self.count)]
 
     def of_distances(self, values, cc_layout layout):
-        cdef const unsigned char[::1] memory = values.view("u1")
-        cdef cc_dtype dtype = CC_FLOAT32 if values.itemsize == 4 else CC_FLOAT64
-        cdef cc_distances distances = cc_distances(&memory[0], dtype, self.samples.shape[1], layout)
+        cdef size_t n = self.samples.shape[1]
+        cdef cc_distances distances = cc_distances(address(values), dtype_of(values), n, layout)
         cdef cc_status status
         with nogil:
             status = cc_silhouette_precomputed(&distances, self.views, self.count, self.between,
@@ -120,15 +113,10 @@ cdef cc_status ask_oracle(void *context, cc_subset lanes, cc_subset rows, double
 
 
 cdef cc_moments as_moments(moments) except *:
-    cdef double[::1] sizes = moments.sizes, rms_radii = moments.rms_radii, mean_radii
-    cdef double[:, :, ::1] centroids = moments.centroids
-    cdef cc_moments view = cc_moments(
-        centroids.shape[0], centroids.shape[2], &sizes[0], &centroids[0, 0, 0], &rms_radii[0], NULL
-    )
-    if moments.mean_radii is not None:
-        mean_radii = moments.mean_radii
-        view.mean_radii = &mean_radii[0]
-    return view
+    sizes, centroids, rms_radii, mean_radii = moments
+    return cc_moments(len(sizes), centroids.shape[2], <double *>address(sizes),
+                      <double *>address(centroids), <double *>address(rms_radii),
+                      <double *>address(mean_radii))
 
 
 def measure_moments(matrix, clustering, moments, Team team not None):
@@ -141,10 +129,11 @@ def measure_moments(matrix, clustering, moments, Team team not None):
     team.check(status)
 
 
-def merge_moments(whole, part, const int32_t[::1] places):
+def merge_moments(whole, part, places):
     cdef cc_moments target = as_moments(whole), source = as_moments(part)
+    cdef const int32_t *targets = <int32_t *>address(places)
     with nogil:
-        cc_merge_moments(&target, &source, &places[0])
+        cc_merge_moments(&target, &source, targets)
 
 
 def calinski_harabasz(moments, Team team not None):

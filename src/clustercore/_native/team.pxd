@@ -9,3 +9,6 @@ cdef class Team:
     cdef double done, last_watch
 
     cdef int check(self, cc_status status) except -1
+
+
+cpdef Team team_for(double nanoseconds, n_threads=*, progress=*, Py_ssize_t total=*)

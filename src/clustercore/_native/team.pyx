@@ -43,6 +43,7 @@ cdef extern from * nogil:
     int clustercore_threads
 
 cdef double WATCH_SECONDS = 0.05
+cdef double SHORT_NANOSECONDS = 150e3
 cdef int MOST_THREADS = 1024
 
 
@@ -90,7 +91,7 @@ cdef class Team:
     Progress is reported as so many of ``total``, and ends at ``total`` unless the block raises.
     """
 
-    def __cinit__(self, n_threads=None, progress=False, Py_ssize_t total=1):
+    def __init__(self, n_threads=None, progress=False, Py_ssize_t total=1):
         cdef pool *threads = <pool *>calloc(1, sizeof(pool))
         if not threads:
             raise MemoryError
@@ -129,8 +130,8 @@ cdef class Team:
 
     cdef int check(self, cc_status status) except -1:
         """Raise what a callback raised, or else what the status stands for."""
-        error, self.error = self.error, None
-        if error is not None:
+        if self.error is not None:
+            error, self.error = self.error, None
             raise error
         if status == CC_NO_MEMORY:
             raise MemoryError("clustercore could not allocate its working memory")
@@ -141,6 +142,16 @@ cdef class Team:
         if status != CC_OK:
             raise ValueError("the input is malformed, or was changed while it was being read")
         return 0
+
+
+cdef Team ALONE = Team.__new__(Team)  # with an executor of zeros: serial, and never written to
+
+
+cpdef Team team_for(double nanoseconds, n_threads=None, progress=False, Py_ssize_t total=1):
+    """A Team for work of at most about this length. A short call saves the cost of making one."""
+    if nanoseconds < SHORT_NANOSECONDS and n_threads is None and progress is False:
+        return ALONE
+    return Team(n_threads, progress, total)
 
 
 class NotFinite(ValueError):

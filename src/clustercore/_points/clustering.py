@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._labels.encode import dense_codes
-from .._matrix import as_real_array
-from .._native.team import Team
+from .._labels.encode import as_labels, dense_codes
+from .._labels.keys import are_among
+from .._weights import as_weights
 
 LEFT_OUT = -1
 MOST_WEIGHT = 2**53
@@ -32,7 +32,7 @@ class Clustering(NamedTuple):
 def as_clustering(
     labels: Any,
     n_points: int,
-    team: Team,
+    n_threads: int | None = None,
     *,
     name: str = "labels",
     sample_weight: Any = None,
@@ -40,27 +40,36 @@ def as_clustering(
     sample: NDArray[np.intp] | None = None,
 ) -> Clustering:
     """The clustering of the points ``sample``, or of all, checked to be one that can be scored."""
-    codes, keys = dense_codes(labels, name, team)
+    found = as_labels(labels, name, n_threads)
+    if found.ids.ndim != 1:
+        if found.ids.shape[1:] != (1,):
+            raise ValueError(
+                f"{name} must be 1D: shape is {found.ids.shape}; pass one for each row"
+            )
+        found.ids = found.ids[:, 0]
+    codes, ids = dense_codes(found, n_threads)
     if len(codes) != n_points:
         raise ValueError(
             f"X and {name} have inconsistent numbers of samples, {n_points} and {len(codes)}; "
             "pass one label for each row"
         )
     if sample_weight is None and noise_label is None and sample is None:
-        require_scorable(len(keys), n_points, name)
-        return Clustering(codes, len(keys))
+        require_scorable(len(ids), n_points, name)
+        return Clustering(codes, len(ids))
 
-    weights = None if sample_weight is None else _as_weights(sample_weight, n_points)
-    if weights is not None:
-        codes[weights == 0] = LEFT_OUT
+    weights = None
     if noise_label is not None:
-        for code in _codes_of(noise_label, keys):
-            codes[codes == code] = LEFT_OUT
+        codes[are_among(found.named(ids), [noise_label])[codes]] = LEFT_OUT
+    if sample_weight is not None:
+        weights = as_weights(sample_weight, (n_points,), whole=True).copy()
+        if weights.max() >= MOST_WEIGHT or weights.sum() >= MOST_WEIGHT:
+            raise ValueError("sample_weight totals 2**53 or more, past which it cannot be counted")
+        codes[weights == 0] = LEFT_OUT
     if sample is not None:
         codes, weights = codes[sample], None if weights is None else weights[sample]
     sizes = np.bincount(codes - LEFT_OUT, weights)[1:]
     require_scorable(int(np.count_nonzero(sizes)), int(sizes.sum()), name)
-    return Clustering(codes, len(keys), weights)
+    return Clustering(codes, len(ids), weights)
 
 
 def require_scorable(n_clusters: int, n_points: int, name: str) -> None:
@@ -70,25 +79,3 @@ def require_scorable(n_clusters: int, n_points: int, name: str) -> None:
             f"Number of labels is {n_clusters}. Valid values are 2 to n_samples - 1 (inclusive): "
             f"among the {n_points} points of {name} that are scored, {cause}"
         )
-
-
-def _codes_of(label: Any, keys: NDArray[Any]) -> list[int]:
-    values = list(keys) if keys.dtype.kind in "mM" else keys.tolist()
-    return [code for code, key in enumerate(values) if key == label]
-
-
-def _as_weights(sample_weight: Any, n_points: int) -> NDArray[np.float64]:
-    weights = as_real_array(sample_weight, "sample_weight").astype(np.float64)
-    if weights.shape != (n_points,):
-        raise ValueError(
-            f"sample_weight has shape {weights.shape}; pass one for each of the {n_points} points"
-        )
-    whole = (weights >= 0) & (weights == np.floor(weights)) & np.isfinite(weights)
-    if not whole.all():
-        raise ValueError(
-            f"sample_weight is {weights[whole.argmin()]} at position {whole.argmin()}; "
-            "weights are repeats, so each must be a whole number, 0 or more"
-        )
-    if weights.max() >= MOST_WEIGHT or weights.sum() >= MOST_WEIGHT:
-        raise ValueError("sample_weight totals 2**53 or more, past which it cannot be counted")
-    return weights

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._matrix import Matrix, as_matrix
 from .._native import points as native
-from .._native.team import Team
+from .._native.team import Team, team_for
 from .clustering import Clustering, as_clustering
 from .moments import Moments
 
@@ -36,8 +36,8 @@ def calinski_harabasz_score(X: Any, labels: Any, *, n_threads: int | None = None
     48.4
     """
     points = as_matrix(X, "X")
-    with Team(n_threads) as team:
-        clustering = as_clustering(labels, points.shape[0], team)
+    clustering = as_clustering(labels, points.shape[0], n_threads)
+    with _team_for(points, clustering, n_threads) as team:
         return native.calinski_harabasz(shape_moments(points, clustering, team, False), team)
 
 
@@ -65,9 +65,14 @@ def davies_bouldin_score(X: Any, labels: Any, *, n_threads: int | None = None) -
     0.2424
     """
     points = as_matrix(X, "X")
-    with Team(n_threads) as team:
-        clustering = as_clustering(labels, points.shape[0], team)
+    clustering = as_clustering(labels, points.shape[0], n_threads)
+    with _team_for(points, clustering, n_threads) as team:
         return native.davies_bouldin(shape_moments(points, clustering, team, True), team)
+
+
+def _team_for(points: Matrix, clustering: Clustering, n_threads: int | None) -> Team:
+    n, d = points.shape
+    return team_for((n + clustering.n_codes**2) * (d + 4), n_threads)
 
 
 def shape_moments(points: Matrix, clustering: Clustering, team: Team, mean_radii: bool) -> Moments:

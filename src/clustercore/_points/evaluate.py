@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._labels.encode import split_labelings
 from .._native import points as native
 from .._native.team import Team
 from .._progress import Progress
@@ -41,7 +42,7 @@ def evaluate(
         Euclidean by definition, and NaN for precomputed distances.
     labelings : array-like
         One labeling, or many: a sequence of them, the rows of an array, the columns of a
-        dataframe or the values of a mapping.
+        dataframe or the values of a dict.
 
     Returns
     -------
@@ -57,12 +58,14 @@ def evaluate(
     [0.77, 0.59]
     """
     source = as_source(X, metric, kwds)
-    many = _split(labelings)
+    many = split_labelings(labelings)
     columns = [labelings] if many is None else many
     scores = np.full((3, len(columns)), np.nan)
     with Team(threads_for(metric, n_threads), progress, source.n_points * len(columns)) as team:
         clusterings = [
-            as_clustering(labels, source.n_points, team, name="labelings" + f"[{i}]" * bool(many))
+            as_clustering(
+                labels, source.n_points, n_threads, name="labelings" + f"[{i}]" * bool(many)
+            )
             for i, labels in enumerate(columns)
         ]
         if clusterings:
@@ -75,9 +78,3 @@ def evaluate(
                 scores[1, i] = native.calinski_harabasz(moments, team)
                 scores[2, i] = native.davies_bouldin(moments, team)
     return Evaluation(*(scores[:, 0].tolist() if many is None else scores))
-
-
-def _split(labelings: Any) -> list[Any] | None:
-    if isinstance(labelings, list | tuple):
-        return list(labelings) if not labelings or np.ndim(labelings[0]) else None
-    return list(labelings) if np.ndim(labelings) == 2 else None

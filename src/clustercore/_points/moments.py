@@ -29,7 +29,9 @@ class Moments(NamedTuple):
         )
 
     @classmethod
-    def of(cls, points: Matrix, clustering: Clustering, team: Team, mean_radii: bool = False) -> Self:
+    def of(
+        cls, points: Matrix, clustering: Clustering, team: Team, mean_radii: bool = False
+    ) -> Self:
         """Raises OverflowError if the points are finite but their sums are not."""
         moments = cls.zeros(clustering.n_codes, points.shape[1], mean_radii)
         try:

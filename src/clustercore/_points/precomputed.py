@@ -17,18 +17,21 @@ DIAGONAL_TOLERANCE = 1e-6
 ALL = slice(None)
 
 
+def side_of_condensed(n_entries: int) -> int:
+    """The number of points that have so many pairs, or 0 if there is none."""
+    n = (1 + math.isqrt(1 + 8 * n_entries)) // 2
+    return n if n * (n - 1) // 2 == n_entries else 0
+
+
 class Precomputed:
     """A source that the core reads in place if it can, and that is fed to it in blocks if not."""
 
     def __init__(self, X: Any) -> None:
-        self.data = as_matrix(X, "X").to_scipy() if is_sparse(X) else as_real_array(X, "X")
+        self.data: Any = as_matrix(X, "X").to_scipy() if is_sparse(X) else as_real_array(X, "X")
         self.dtype = np.dtype(working_dtype(self.data.dtype))
         shape = self.data.shape
-        if len(shape) == 1:
-            n = (1 + math.isqrt(1 + 8 * shape[0])) // 2
-        else:
-            n = shape[0] if shape else 0
-        if shape not in ((n, n), (n * (n - 1) // 2,)) or n == 0:
+        n = side_of_condensed(shape[0]) if len(shape) == 1 else shape[0] if shape else 0
+        if n == 0 or (len(shape) > 1 and shape != (n, n)):
             raise ValueError(
                 f"X has shape {shape}, but precomputed distances must be a square matrix, or "
                 "condensed to the n (n - 1) / 2 entries above its diagonal"
@@ -71,7 +74,7 @@ class Precomputed:
             places = low * (2 * self.n_points - low - 3) // 2 + high - 1
             return np.where(i == j, 0, self.data[places])
         sliced = isinstance(sources, slice) or isinstance(targets, slice)
-        block = self.data[sources, targets] if sliced else self.data[i, j]
+        block: Any = self.data[sources, targets] if sliced else self.data[i, j]
         return np.asarray(block.toarray() if is_sparse(block) else block)
 
     def _checked_block(self, sources: Index, targets: Index) -> NDArray[Any]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arguments import as_generator, count_argument
 from .._native.points import Silhouettes
 from .._native.team import Team
 from .._progress import Progress
@@ -144,9 +145,16 @@ def _silhouettes(
     source = as_source(X, metric, options)
     n = source.n_points
     sample = None if sample_size is None else _draw(n, sample_size, random_state)
-    with Team(threads_for(metric, n_threads), progress, n if sample is None else len(sample)) as team:
+    with Team(
+        threads_for(metric, n_threads), progress, n if sample is None else len(sample)
+    ) as team:
         clustering = as_clustering(
-            labels, n, team, sample_weight=sample_weight, noise_label=noise_label, sample=sample
+            labels,
+            n,
+            n_threads,
+            sample_weight=sample_weight,
+            noise_label=noise_label,
+            sample=sample,
         )
         job = Silhouettes([clustering], BETWEEN.index(between), team)
         source.run(job, sample)
@@ -154,16 +162,7 @@ def _silhouettes(
 
 
 def _draw(n_points: int, sample_size: int, random_state: Any) -> NDArray[np.intp]:
-    if not isinstance(sample_size, int | np.integer):
-        raise TypeError(f"sample_size must be an integer or None, got {sample_size!r}")
-    if sample_size < 1:
-        raise ValueError(f"sample_size must be at least 1, got {sample_size}")
-    if random_state is None:
-        random_state = np.random  # as scikit-learn does, so that np.random.seed applies
-    elif isinstance(random_state, int | np.integer):
-        random_state = np.random.RandomState(random_state)
-    elif not hasattr(random_state, "permutation"):
-        raise TypeError(
-            f"random_state must be None, an integer or a NumPy generator, got {random_state!r}"
-        )
-    return np.sort(random_state.permutation(n_points)[:sample_size]).astype(np.intp)
+    # Like scikit-learn, None draws from NumPy's global state, so that np.random.seed applies.
+    generator = np.random if random_state is None else as_generator(random_state)
+    drawn = generator.permutation(n_points)[: count_argument(sample_size, "sample_size")]
+    return np.sort(drawn).astype(np.intp)

@@ -67,6 +67,10 @@ class ForeignPoints(Points):
             raise error
 
     def run(self, job: Silhouettes, sample: NDArray[np.intp] | None) -> None:
+        job.of_oracle(self.oracle(sample), symmetric=True)
+
+    def oracle(self, sample: NDArray[np.intp] | None) -> Oracle:
+        """Checked distances among the points ``sample``, or among all."""
         matrix = self.matrix if sample is None else self.matrix.take(sample)
         numbers = np.arange(self.n_points) if sample is None else sample
         measure = foreign_distances(matrix, self.metric, self.options)
@@ -77,7 +81,7 @@ class ForeignPoints(Points):
             require_distances(block, numbers[sources], numbers[targets], f"metric {self.metric!r}")
             return block
 
-        job.of_oracle(fill, symmetric=True)
+        return fill
 
 
 def foreign_distances(matrix: Matrix, metric: Metric, options: dict[str, Any]) -> Oracle:
@@ -114,7 +118,7 @@ def _covariance(matrix: Matrix, diagonal: bool) -> NDArray[np.float64]:
     mean = sum(matrix.dense_rows(rows).sum(0, np.float64) for rows in blocks) / n
     centred = (matrix.dense_rows(rows) - mean for rows in blocks)
     total = sum((z * z).sum(0) if diagonal else z.T @ z for z in centred)
-    return np.asarray(total) / (n - 1)
+    return np.asarray(total / (n - 1))
 
 
 def require_distances(block: NDArray[Any], sources: Any, targets: Any, origin: str) -> None:

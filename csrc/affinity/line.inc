@@ -1,0 +1,97 @@
+/* Loops over a line of similarities, which need not be padded. */
+
+CC_INLINE void KERNEL(convert_from)(const void *values, cc_dtype dtype, size_t count, double factor,
+                                    cc_noise noise, double *restrict s)
+{
+    if (!noise.table)
+        for (size_t j = 0; j < count; j++)
+            s[j] = factor * cc_real_at(values, dtype, j);
+    else
+        for (size_t j = 0; j < count; j++)
+            s[j] = cc_noised(factor * cc_real_at(values, dtype, j), noise, j);
+}
+
+/* s = factor * values, with the noise of the table's first entries if there is a table. */
+static void KERNEL(convert)(const void *values, cc_dtype dtype, size_t count, double factor,
+                            cc_noise noise, double *s)
+{
+    if (dtype == CC_FLOAT32)
+        KERNEL(convert_from)(values, CC_FLOAT32, count, factor, noise, s);
+    else
+        KERNEL(convert_from)(values, CC_FLOAT64, count, factor, noise, s);
+}
+
+static size_t KERNEL(count_from)(const double *s, size_t count, double low)
+{
+    size_t found = 0;
+    for (size_t j = 0; j < count; j++)
+        found += s[j] >= low;
+    return found;
+}
+
+/* Lists the values and positions with low <= s < high. `entries` has room for `count`. */
+static size_t KERNEL(collect)(const double *s, size_t count, double low, double high,
+                              cc_entry *entries)
+{
+    size_t found = 0, j = 0;
+    for (; j + LANES <= count; j += LANES) {
+        vec values = vec_load(s + j);
+        unsigned hits = vec_less(values, vec_set(high)) & ~vec_less(values, vec_set(low));
+        if (!hits) continue;
+        for (size_t lane = 0; lane < LANES; lane++) {
+            entries[found].index = (int32_t)(j + lane);
+            found += hits >> lane & 1;
+        }
+    }
+    for (; j < count; j++) {
+        entries[found].index = (int32_t)j;
+        found += (s[j] < high) & (s[j] >= low);
+    }
+    for (size_t i = 0; i < found; i++)
+        entries[i].value = s[entries[i].index];
+    return found;
+}
+
+/* Widens [least, most] to hold every value but -infinity. */
+static void KERNEL(stretch)(const double *s, size_t count, double *least, double *most)
+{
+    double low = *least, high = *most;
+    for (size_t j = 0; j < count; j += LANES) {
+        if (j + LANES <= count) {
+            vec values = vec_load(s + j);
+            unsigned allowed = vec_less(vec_set(-INFINITY), values);
+            if (!((vec_less(values, vec_set(low)) & allowed) | vec_less(vec_set(high), values)))
+                continue;
+        }
+        for (size_t i = j; i < CC_MIN(j + LANES, count); i++) {
+            if (s[i] > -INFINITY) low = CC_MIN(low, s[i]);
+            high = CC_MAX(high, s[i]);
+        }
+    }
+    *least = low, *most = high;
+}
+
+/* maxima[m] = the largest s[j] with j % n_maxima == m. Needs n_maxima <= count. */
+static void KERNEL(fold_maxima)(const double *s, size_t count, double *restrict maxima,
+                                size_t n_maxima)
+{
+    memcpy(maxima, s, n_maxima * sizeof *s);
+    for (size_t start = n_maxima; start < count; start += n_maxima) {
+        size_t length = CC_MIN(n_maxima, count - start);
+        for (size_t m = 0; m < length; m++)
+            maxima[m] = CC_MAX(maxima[m], s[start + m]);
+    }
+}
+
+/* Where excess[j] counted how far s[j] is above the level `from`, makes that the level `to`. */
+static void KERNEL(move_level)(const double *s, size_t count, double from, double to,
+                               double *restrict excess)
+{
+    for (size_t j = 0; j < count; j++)
+        excess[j] += cc_positive_part(s[j] - to) - cc_positive_part(s[j] - from);
+}
+
+static const cc_line_kernels KERNEL(line_kernels) = {
+    KERNEL(convert), KERNEL(count_from),  KERNEL(collect),
+    KERNEL(stretch), KERNEL(fold_maxima), KERNEL(move_level),
+};

@@ -1,0 +1,118 @@
+/* What the files that turn labels into tables share. */
+#ifndef CC_LABELS_COUNT_H
+#define CC_LABELS_COUNT_H
+
+#include <string.h>
+
+#include "labels/common.h"
+
+/* Labels are read this many at a time, so that what is made of them stays in the first cache. */
+enum { CC_BLOCK = 512 };
+
+#define CC_MOST_CODES ((size_t)INT32_MAX)
+
+CC_INLINE bool cc_is_integer_width(size_t width)
+{
+    return width == 1 || width == 2 || width == 4 || width == 8;
+}
+
+CC_INLINE const char *cc_label_address(const cc_labels *labels, size_t i)
+{
+    return (const char *)labels->values + (ptrdiff_t)i * labels->stride;
+}
+
+CC_INLINE int64_t cc_label_at(const cc_labels *labels, size_t i)
+{
+    const char *address = cc_label_address(labels, i);
+    int64_t i64;
+    int32_t i32;
+    int16_t i16;
+    if (labels->width == 8) return memcpy(&i64, address, 8), i64;
+    if (labels->width == 4) return memcpy(&i32, address, 4), i32;
+    if (labels->width == 2) return memcpy(&i16, address, 2), i16;
+    return (signed char)*address;
+}
+
+/* A bijection whose top bits depend on every bit of x. */
+CC_INLINE uint64_t cc_mix(uint64_t x)
+{
+    x *= UINT64_C(0x9E3779B97F4A7C15);
+    return (x ^ x >> 32) * UINT64_C(0xD6E8FEB86659FD93);
+}
+
+/* The least b >= 1 with 2^b >= n. */
+CC_INLINE int cc_bits_for(size_t n)
+{
+    int bits = 1;
+    while ((uint64_t)1 << bits < n)
+        bits++;
+    return bits;
+}
+
+/* ---- span.c ----------------------------------------------------------------------------- */
+
+/* Labels thought to lie in [low, low + size). Sizes past CC_MOST_CODES are not told apart. */
+typedef struct {
+    cc_labels labels;
+    int64_t low;
+    size_t size;
+} cc_span;
+
+CC_INLINE cc_span cc_span_of_codes(const int32_t *codes, size_t count, size_t n_codes)
+{
+    return (cc_span){{codes, count, sizeof *codes, sizeof *codes}, 0, n_codes};
+}
+
+/* Whether an array with an entry for every integer of the span still takes O(count) memory. */
+CC_INLINE bool cc_is_narrow(const cc_span *span)
+{
+    return span->size <= CC_MIN(2 * span->labels.count + 256, CC_MOST_CODES);
+}
+
+/* Both need at least one label. The guess reads a sample, and leaves some room at each end. */
+cc_span cc_guess_span(const cc_labels *labels);
+cc_status cc_find_span(const cc_labels *labels, cc_crew crew, cc_span *span);
+
+/* offsets[i] = base[i] * size + label[first + i] - low, for i < count <= CC_BLOCK; a NULL base is
+ * zeros. False if a label is outside the span. */
+bool cc_read_offsets(const cc_span *span, size_t first, size_t count, const uint32_t *base,
+                     uint32_t *offsets);
+
+/* ---- encode.c --------------------------------------------------------------------------- */
+
+/* Start from {0}, and release the arena on every path. */
+typedef struct {
+    size_t size;
+    size_t *examples; /* by code: the position of an item that has it */
+    cc_arena arena;
+} cc_codebook;
+
+/* Numbers the distinct labels from 0. They may be byte strings of any width but 0. */
+cc_status cc_encode(const cc_labels *labels, const cc_executor *executor, int32_t *codes,
+                    cc_codebook *book);
+
+/* The same by hashing alone, in order of first appearance, and fit to be called from a task. */
+cc_status cc_encode_by_hash(const cc_labels *labels, cc_crew crew, int worker, int32_t *codes,
+                            cc_codebook *book);
+
+/* ---- table.c, dense.c and sparse.c ------------------------------------------------------ */
+
+/* These fill a table that starts as {0}, which the caller frees even if they fail. Counting gives
+ * CC_BAD_INPUT for a label outside its span. */
+
+/* Zeroed sums for axes whose sizes are set, and room for so many cells. */
+cc_status cc_allocate_table(cc_table *table, size_t n_cells);
+
+/* From the sum of n_grids row-major grids of the table's shape, `step` counters apart. */
+cc_status cc_table_from_grids(const uint32_t *grids, size_t n_grids, size_t step, size_t n_items,
+                              cc_crew crew, cc_table *table);
+
+cc_status cc_count_dense(const cc_span spans[2], cc_crew crew, cc_table *table);
+cc_status cc_count_sparse(const cc_span spans[2], const double *weights, cc_crew crew,
+                          cc_table *table);
+
+/* Sets the table's shape, and counts in the better of those two ways. */
+cc_status cc_count_spans(const cc_span spans[2], const double *weights, cc_crew crew,
+                         cc_table *table);
+
+#endif

@@ -1,0 +1,162 @@
+/* Numbering the distinct labels: by offset if they are close together, and otherwise by hashing. */
+#include "labels/count.h"
+
+/* While it fits the cache anyway, a table is kept nearly empty so that probes are predictable. */
+enum { ROOMY_SLOTS = 1 << 14, ROOMY_FACTOR = 16 };
+
+typedef struct {
+    uint64_t hash;
+    uint32_t number; /* the code plus one; 0 in a free slot */
+} slot;
+
+typedef struct {
+    slot *slots; /* in the codebook's arena */
+    size_t n_slots;
+    int shift;
+} hash_table;
+
+static uint64_t hash_bytes(const char *bytes, size_t width)
+{
+    uint64_t hash = 0, word = 0;
+    if (width < sizeof word) {
+        for (size_t i = 0; i < width; i++)
+            word = word << 8 | (unsigned char)bytes[i];
+        return cc_mix(word);
+    }
+    for (size_t at = 0; at < width; at += sizeof word) {
+        memcpy(&word, bytes + CC_MIN(at, width - sizeof word), sizeof word);
+        hash = cc_mix(hash ^ word);
+    }
+    return hash;
+}
+
+static cc_status move_slots(const hash_table *from, hash_table *to, cc_crew crew, int worker)
+{
+    for (size_t i = 0; i < from->n_slots; i++) {
+        CC_TRY(cc_poll_at(crew, worker, i));
+        if (!from->slots[i].number) continue;
+        size_t at = (size_t)(from->slots[i].hash >> to->shift);
+        while (to->slots[at].number)
+            at = (at + 1) & (to->n_slots - 1);
+        to->slots[at] = from->slots[i];
+    }
+    return CC_OK;
+}
+
+/* Leaves the table at most half full after `more` new labels. */
+static cc_status make_room(hash_table *table, cc_codebook *book, size_t more, cc_crew crew,
+                           int worker)
+{
+    size_t wanted = CC_MAX(2 * (book->size + more), CC_MIN(ROOMY_FACTOR * book->size, ROOMY_SLOTS));
+    if (wanted <= table->n_slots) return CC_OK;
+
+    int bits = cc_bits_for(wanted);
+    hash_table old_table = *table;
+    cc_codebook old = *book;
+    book->arena = (cc_arena){0};
+    table->n_slots = (size_t)1 << bits;
+    table->shift = 64 - bits;
+    table->slots = cc_take_zeroed(&book->arena, table->n_slots, sizeof(slot));
+    book->examples = cc_take(&book->arena, table->n_slots / 2, sizeof(size_t));
+    cc_status status =
+        book->arena.failed ? CC_NO_MEMORY : move_slots(&old_table, table, crew, worker);
+    if (status == CC_OK && old.size)
+        memcpy(book->examples, old.examples, old.size * sizeof(size_t));
+    cc_release(&old.arena);
+    return status;
+}
+
+/* Integers with equal hashes are equal; strings have to be compared. */
+CC_INLINE void encode_block(cc_labels labels, bool strings, size_t first, size_t count,
+                            hash_table table, cc_codebook *book, int32_t *codes)
+{
+    uint64_t hashes[CC_BLOCK];
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = strings ? hash_bytes(cc_label_address(&labels, first + i), labels.width)
+                            : cc_mix((uint64_t)cc_label_at(&labels, first + i));
+    for (size_t i = 0; table.n_slots > ROOMY_SLOTS && i < count; i++)
+        CC_PREFETCH(&table.slots[hashes[i] >> table.shift]);
+
+    for (size_t i = 0; i < count; i++) {
+        size_t at = (size_t)(hashes[i] >> table.shift);
+        for (;; at = (at + 1) & (table.n_slots - 1)) {
+            slot *here = &table.slots[at];
+            if (!here->number) {
+                book->examples[book->size++] = first + i;
+                *here = (slot){hashes[i], (uint32_t)book->size};
+                break;
+            }
+            if (here->hash != hashes[i]) continue;
+            if (!strings) break;
+            const char *known = cc_label_address(&labels, book->examples[here->number - 1]);
+            if (memcmp(known, cc_label_address(&labels, first + i), labels.width) == 0) break;
+        }
+        codes[first + i] = (int32_t)(table.slots[at].number - 1);
+    }
+}
+
+cc_status cc_encode_by_hash(const cc_labels *labels, cc_crew crew, int worker, int32_t *codes,
+                            cc_codebook *book)
+{
+    hash_table table = {0};
+    for (size_t first = 0; first < labels->count; first += CC_BLOCK) {
+        /* A string is as much work as its words. */
+        CC_TRY(cc_poll_at(crew, worker, first << cc_bits_for(labels->width / 16)));
+        size_t count = CC_MIN(CC_BLOCK, labels->count - first);
+        CC_TRY(make_room(&table, book, count, crew, worker));
+        if (cc_is_integer_width(labels->width))
+            encode_block(*labels, false, first, count, table, book, codes);
+        else
+            encode_block(*labels, true, first, count, table, book, codes);
+        if (book->size > CC_MOST_CODES) return CC_TOO_LARGE;
+    }
+    return CC_OK;
+}
+
+/* Codes in ascending order of the labels. */
+static cc_status encode_by_offset(const cc_span *span, cc_crew crew, int32_t *codes,
+                                  cc_codebook *book)
+{
+    size_t n = span->labels.count, first_unseen = 0;
+    size_t *seen_at = cc_take_zeroed(&book->arena, span->size, sizeof(size_t)); /* position + 1 */
+    int32_t *code_of = cc_take(&book->arena, span->size, sizeof(int32_t));
+    if (book->arena.failed) return CC_NO_MEMORY;
+
+    for (size_t first = 0; first < n; first += CC_BLOCK) {
+        CC_TRY(cc_poll_at(crew, 0, first));
+        size_t count = CC_MIN(CC_BLOCK, n - first);
+        if (!cc_read_offsets(span, first, count, NULL, (uint32_t *)codes + first))
+            return CC_BAD_INPUT;
+        if (first_unseen == span->size) continue;
+        for (size_t i = first; i < first + count; i++)
+            seen_at[codes[i]] = i + 1;
+        while (first_unseen < span->size && seen_at[first_unseen])
+            first_unseen++;
+    }
+
+    book->examples = seen_at;
+    for (size_t offset = 0; offset < span->size; offset++) {
+        CC_TRY(cc_poll_at(crew, 0, offset));
+        code_of[offset] = (int32_t)book->size;
+        if (seen_at[offset]) book->examples[book->size++] = seen_at[offset] - 1;
+    }
+    if (book->size == span->size) return CC_OK;
+    for (size_t i = 0; i < n; i++) {
+        CC_TRY(cc_poll_at(crew, 0, i));
+        codes[i] = code_of[codes[i]];
+    }
+    return CC_OK;
+}
+
+cc_status cc_encode(const cc_labels *labels, const cc_executor *executor, int32_t *codes,
+                    cc_codebook *book)
+{
+    cc_crew crew = cc_quiet(cc_crew_of(executor));
+    *book = (cc_codebook){0};
+    if (labels->count > 0 && cc_is_integer_width(labels->width)) {
+        cc_span span;
+        CC_TRY(cc_find_span(labels, crew, &span));
+        if (cc_is_narrow(&span)) return encode_by_offset(&span, crew, codes, book);
+    }
+    return cc_encode_by_hash(labels, crew, 0, codes, book);
+}

@@ -1,0 +1,129 @@
+/* From two labelings to a table: choosing how to read and count them. */
+#include "labels/count.h"
+
+enum {
+    MOST_GRID_CELLS = 1 << 22, /* past this, partitioning beats a cache miss an item */
+    WORTH_GUESSING = 1 << 16   /* below this, the true span costs no more than a sample */
+};
+
+static void *take_for_table(cc_table *table, size_t count, size_t size, bool zeroed)
+{
+    cc_arena arena = {table->memory, false};
+    void *taken = (zeroed ? cc_take_zeroed : cc_take)(&arena, count, size);
+    table->memory = arena.last;
+    return taken;
+}
+
+cc_status cc_allocate_table(cc_table *table, size_t n_cells)
+{
+    size_t n_sums = table->rows.size + table->columns.size;
+    table->rows.sums = take_for_table(table, n_sums, sizeof(double), true);
+    table->counts = take_for_table(table, n_cells, sizeof(double) + 2 * sizeof(uint32_t), false);
+    if (!table->rows.sums || !table->counts) return CC_NO_MEMORY;
+    table->columns.sums = table->rows.sums + table->rows.size;
+    table->cell_rows = (uint32_t *)(table->counts + n_cells);
+    table->cell_columns = table->cell_rows + n_cells;
+    return CC_OK;
+}
+
+void cc_free_table(cc_table *table)
+{
+    cc_release(&(cc_arena){table->memory, false});
+    *table = (cc_table){0};
+}
+
+static bool suits_a_grid(const cc_span spans[2])
+{
+    double n_cells = (double)spans[0].size * (double)spans[1].size;
+    return n_cells <= CC_MIN(4 * (double)spans[0].labels.count + 256, MOST_GRID_CELLS);
+}
+
+cc_status cc_count_spans(const cc_span spans[2], const double *weights, cc_crew crew,
+                         cc_table *table)
+{
+    table->rows = (cc_axis){.size = spans[0].size, .first_id = spans[0].low};
+    table->columns = (cc_axis){.size = spans[1].size, .first_id = spans[1].low};
+    table->whole = true;
+    if (spans[0].labels.count == 0) return cc_allocate_table(table, 0);
+    if (!weights && suits_a_grid(spans)) return cc_count_dense(spans, crew, table);
+    return cc_count_sparse(spans, weights, crew, table);
+}
+
+typedef struct {
+    cc_span spans[2];
+    cc_codebook books[2];
+    cc_arena codes[2];
+    cc_crew crew;
+} narrowing;
+
+/* Puts codes in the place of labels that are too far apart to index an array. */
+static cc_status narrow_side(void *context, size_t side, int worker)
+{
+    narrowing *job = context;
+    cc_span *span = &job->spans[side];
+    if (cc_is_narrow(span)) return CC_OK;
+    int32_t *codes = cc_take(&job->codes[side], span->labels.count, sizeof *codes);
+    if (!codes) return CC_NO_MEMORY;
+    CC_TRY(cc_encode_by_hash(&span->labels, job->crew, worker, codes, &job->books[side]));
+    *span = cc_span_of_codes(codes, span->labels.count, job->books[side].size);
+    return CC_OK;
+}
+
+static cc_status name_axis(cc_table *table, cc_axis *axis, const cc_labels *labels,
+                           const cc_codebook *book, cc_crew crew)
+{
+    if (book->size == 0) return CC_OK;
+    if (!(axis->ids = take_for_table(table, book->size, sizeof(int64_t), false)))
+        return CC_NO_MEMORY;
+    for (size_t code = 0; code < book->size; code++) {
+        CC_TRY(cc_poll_at(crew, 0, code));
+        axis->ids[code] = cc_label_at(labels, book->examples[code]);
+    }
+    return CC_OK;
+}
+
+static cc_status count(const cc_labels *sides[2], const double *weights, narrowing *job,
+                       cc_table *table)
+{
+    cc_span *spans = job->spans;
+    size_t n = sides[0]->count;
+    if (n == 0) return cc_count_spans(spans, weights, job->crew, table);
+
+    /* A guess that holds saves one of two passes over memory. */
+    if (n >= WORTH_GUESSING) {
+        for (int side = 0; side < 2; side++)
+            spans[side] = cc_guess_span(sides[side]);
+        if (!weights && suits_a_grid(spans)) {
+            cc_status status = cc_count_spans(spans, NULL, job->crew, table);
+            if (status != CC_BAD_INPUT) return status;
+            cc_free_table(table);
+        }
+    }
+    for (int side = 0; side < 2; side++)
+        if (cc_is_narrow(&spans[side])) CC_TRY(cc_find_span(sides[side], job->crew, &spans[side]));
+    if (!cc_is_narrow(&spans[0]) || !cc_is_narrow(&spans[1]))
+        CC_TRY(cc_run(job->crew, narrow_side, job, 2, 3 * (double)n));
+
+    CC_TRY(cc_count_spans(spans, weights, job->crew, table));
+    CC_TRY(name_axis(table, &table->rows, sides[0], &job->books[0], job->crew));
+    return name_axis(table, &table->columns, sides[1], &job->books[1], job->crew);
+}
+
+cc_status cc_count_labels(const cc_labels *truth, const cc_labels *predicted, const double *weights,
+                          const cc_executor *executor, cc_table *table)
+{
+    *table = (cc_table){0};
+    if (truth->count != predicted->count || !cc_is_integer_width(truth->width) ||
+        !cc_is_integer_width(predicted->width))
+        return CC_BAD_INPUT;
+    if ((double)truth->count >= CC_TOTAL_LIMIT) return CC_TOO_LARGE;
+
+    narrowing job = {.crew = cc_quiet(cc_crew_of(executor))};
+    cc_status status = count((const cc_labels *[]){truth, predicted}, weights, &job, table);
+    for (int side = 0; side < 2; side++) {
+        cc_release(&job.books[side].arena);
+        cc_release(&job.codes[side]);
+    }
+    if (status != CC_OK) cc_free_table(table);
+    return status;
+}

@@ -1,0 +1,88 @@
+"""What affinity propagation runs on: points, or a dense or sparse matrix of their links."""
+
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from .._matrix import (
+    NATIVE_METRICS,
+    Matrix,
+    as_matrix,
+    as_real_array,
+    first_where,
+    is_sparse,
+    not_finite_error,
+    row_blocks,
+)
+from .._points.precomputed import side_of_condensed
+from .._points.sources import ForeignPoints, Metric
+
+
+class Links(NamedTuple):
+    """A matrix, and how cc_affinity_options is to read it."""
+
+    matrix: Matrix
+    holds: Literal["similarities", "distances", "points"]
+    metric: int = 0
+    column_major: bool = False
+
+    def value_error(self, name: str) -> ValueError | None:
+        """The error that tells where the first unusable value is."""
+        if self.holds == "points":
+            return not_finite_error(self.matrix, name)
+        values, start = self.matrix.values.reshape(-1), 0
+        similar = self.holds == "similarities"
+        while (
+            found := first_where(lambda x: ~(x < np.inf if similar else x >= 0), values[start:])
+        ) is not None:
+            row, column = self.matrix.position(start + found)
+            if row != column:
+                row, column = (column, row) if self.column_major else (row, column)
+                value = values[start + found]
+                rule = "finite, or -inf" if similar else "0 or more, or inf"
+                return ValueError(
+                    f"{name} contains {'NaN' if np.isnan(value) else value} at row {row}, column "
+                    f"{column}; {self.holds} must be {rule} to forbid a link"
+                )
+            start += found + 1
+        return None
+
+
+def as_links(data: Any, metric: Metric, name: str) -> Links:
+    if not (isinstance(metric, str) or callable(metric)):
+        raise TypeError(f"metric must be a name or a callable, got {metric!r}")
+    if metric == "similarity":
+        return _square(data, "similarities", name)
+    if metric == "precomputed":
+        return _square(data, "distances", name)
+    points = as_matrix(data, name)
+    if isinstance(metric, str) and metric in NATIVE_METRICS:
+        return Links(points, "points", NATIVE_METRICS[metric])
+
+    n = points.shape[0]
+    measure, distances = ForeignPoints(points, metric, {}).oracle(None), np.empty((n, n))
+    for rows in row_blocks(n, n * points.shape[1]):
+        distances[rows] = measure(rows, slice(None))
+    return Links(Matrix(distances, (n, n)), "distances")
+
+
+def _square(data: Any, holds: Literal["similarities", "distances"], name: str) -> Links:
+    column_major = False
+    if not is_sparse(data):
+        data = as_real_array(data, name)
+        if holds == "distances" and data.ndim == 1 and (n := side_of_condensed(len(data))):
+            data = _expanded(data, n)
+        column_major = data.flags.f_contiguous and not data.flags.c_contiguous
+    if data.ndim != 2 or data.shape[0] != data.shape[1]:
+        raise ValueError(
+            f"The matrix of {holds} must be a square array, but {name} has shape {data.shape}"
+        )
+    return Links(as_matrix(data.T if column_major else data, name), holds, 0, column_major)
+
+
+def _expanded(condensed: Any, n: int) -> Any:
+    square, start = np.zeros((n, n), condensed.dtype), 0
+    for row in range(n - 1):
+        square[row, row + 1 :] = square[row + 1 :, row] = condensed[start : start + n - 1 - row]
+        start += n - 1 - row
+    return square

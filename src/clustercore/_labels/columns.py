@@ -1,0 +1,117 @@
+"""The labels in pandas, polars and pyarrow columns, through the codes that those have or make fast.
+
+A reader returns either codes and a function from codes to labels, or plain values and None.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Column = tuple[Any, Callable[[NDArray[Any]], NDArray[Any]] | None]
+
+
+class Missing(Exception):
+    """Holds the position of the first missing label, and what its library calls it."""
+
+
+def _is(value: Any, library: str, *classes: str) -> bool:
+    """Whether the value is of one of a library's classes, without importing the library."""
+    module = sys.modules.get(library)
+    return module is not None and any(isinstance(value, getattr(module, name)) for name in classes)
+
+
+def reader_for(labels: Any) -> Callable[[Any], Column] | None:
+    if _is(labels, "pandas", "Series", "Index"):
+        return _read_pandas_column
+    if _is(labels, "pandas.api.extensions", "ExtensionArray"):
+        return _read_pandas_array
+    if _is(labels, "polars", "Series"):
+        return _read_polars
+    return _read_arrow if _is(labels, "pyarrow", "Array", "ChunkedArray") else None
+
+
+def of_frame(frame: Any) -> list[Any] | None:
+    if _is(frame, "pandas", "DataFrame"):
+        return [column for _, column in frame.items()]
+    if _is(frame, "polars", "DataFrame"):
+        return list(frame.get_columns())
+    return list(frame.columns) if _is(frame, "pyarrow", "Table", "RecordBatch") else None
+
+
+def _read_pandas_column(column: Any) -> Column:
+    if isinstance(column.dtype, np.dtype):
+        return column.values, None
+    return _read_pandas_array(column.array)
+
+
+def _read_pandas_array(array: Any) -> Column:
+    if _is(array, "pandas", "Categorical"):
+        codes, categories = array.codes, array.categories
+        if len(codes) and codes.min() < 0:
+            raise Missing(codes.argmin(), "NaN")
+        return codes, lambda ids: np.asarray(categories.take(ids))
+    if _is(array, "pandas.arrays", "ArrowExtensionArray"):
+        return _read_arrow(array.__arrow_array__())
+    if array.dtype.kind != "O" and (missing := np.asarray(array.isna())).any():
+        raise Missing(missing.argmax(), "NA")
+    return np.asarray(array, getattr(array.dtype, "numpy_dtype", None)), None
+
+
+def _read_polars(column: Any) -> Column:
+    import polars as pl
+
+    if column.null_count():
+        raise Missing(column.is_null().arg_max(), "null")
+    if column.dtype == pl.String:
+        column = column.cast(pl.Categorical)
+    if column.dtype not in (pl.Categorical, pl.Enum):
+        kind = column.dtype.base_type().__name__
+        in_numpy = kind.startswith(("Int", "UInt", "Float", "Bool", "Date", "Duration"))
+        return column.to_numpy() if in_numpy and "128" not in kind else column.to_list(), None
+
+    def lookup(ids: NDArray[Any]) -> NDArray[Any]:
+        distinct = column.unique()
+        names = dict(zip(distinct.to_physical(), distinct, strict=True))
+        return np.array([names[code] for code in ids.tolist()], object)
+
+    return column.to_physical().to_numpy(), lookup
+
+
+def _read_arrow(column: Any) -> Column:
+    import pyarrow as pa
+
+    if isinstance(column, pa.Array):
+        column = pa.chunked_array([column])
+    if column.num_chunks == 0:
+        return [], None
+    types = pa.types
+    if types.is_dictionary(column.type) and not all(map(_has_distinct_texts, column.chunks)):
+        column = pa.chunked_array([chunk.dictionary_decode() for chunk in column.chunks])
+    if column.null_count:
+        raise Missing(column.is_null().to_numpy().argmax(), "null")
+    if _is_text(column.type):
+        column = column.dictionary_encode()
+    elif types.is_dictionary(column.type):
+        column = column.unify_dictionaries()
+    elif types.is_primitive(column.type):
+        return column.to_numpy(), None
+    else:
+        return column.to_pylist(), None
+    if len(column) == 0:
+        return [], None
+    codes = pa.chunked_array([chunk.indices for chunk in column.chunks]).to_numpy()
+    dictionary = column.chunks[-1].dictionary
+    return codes, lambda ids: dictionary.to_numpy(zero_copy_only=False)[ids]
+
+
+def _is_text(arrow_type: Any) -> bool:
+    return str(arrow_type).removeprefix("large_") in ("string", "binary")
+
+
+def _has_distinct_texts(chunk: Any) -> bool:
+    """Arrow lets a dictionary hold nulls and repeats, and then its indices are not codes."""
+    words = chunk.dictionary
+    return _is_text(words.type) and not words.null_count and len(words.unique()) == len(words)

@@ -1,0 +1,262 @@
+"""The contingency table that users hold."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._native.labels import Table, count
+from .counting import count_arrays, count_matrix
+from .encode import Labels, as_column, as_labels
+from .keys import are_among, as_label_list, sorting_order, unite
+from .matching import largest_matching
+from .scores import Scores
+
+FORMAT = 1  # of a pickle
+
+Cells = tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]
+
+
+class Contingency:
+    """A sparse table of how many items each true class shares with each predicted cluster.
+
+    Tables of chunks of the items merge with ``+`` or ``sum``, by label. They pickle.
+
+    Parameters
+    ----------
+    labels_true, labels_pred, sample_weight, ignore_true, ignore_pred, n_threads
+        As in :func:`compare`.
+
+    Attributes
+    ----------
+    row_labels, column_labels : ndarray
+        The true and the predicted labels that have items, ascending.
+
+    Examples
+    --------
+    >>> import clustercore as cc
+    >>> table = cc.Contingency(["a", "a"], [0, 0]) + cc.Contingency(["b", "a"], [1, 1])
+    >>> table.row_labels.tolist(), table.to_dense().tolist()
+    (['a', 'b'], [[2, 1], [0, 1]])
+    >>> table.scores().purity
+    0.75
+    """
+
+    row_labels: NDArray[Any]
+    column_labels: NDArray[Any]
+
+    def __init__(
+        self,
+        labels_true: Any,
+        labels_pred: Any,
+        *,
+        sample_weight: Any = None,
+        ignore_true: Any = (),
+        ignore_pred: Any = (),
+        n_threads: int | None = None,
+    ) -> None:
+        truth = as_labels(labels_true, "labels_true", n_threads)
+        predicted = as_labels(labels_pred, "labels_pred", n_threads)
+        self._name(count_arrays(truth, predicted, sample_weight, n_threads), truth, predicted)
+        ignored_rows = are_among(self.row_labels, as_label_list(ignore_true))
+        ignored_columns = are_among(self.column_labels, as_label_list(ignore_pred))
+        if ignored_rows.any() or ignored_columns.any():
+            rows, columns, counts = self._cells()
+            counts[ignored_rows[rows] | ignored_columns[columns]] = 0
+            table = count(rows, columns, counts, self._table.whole, n_threads)
+            names = Labels(rows, self.row_labels.take), Labels(columns, self.column_labels.take)
+            self._name(table, *names)
+
+    def _name(self, table: Table, truth: Labels, predicted: Labels, every: bool = False) -> Self:
+        """Take the table of these labels. With ``every``, their ids are all to be listed."""
+        self._table = table
+        self.row_labels, self._row_places = _list_side(table, 0, truth, every)
+        self.column_labels, self._column_places = _list_side(table, 1, predicted, every)
+        return self
+
+    @classmethod
+    def _of(cls, table: Table, truth: Labels, predicted: Labels) -> Self:
+        return cls.__new__(cls)._name(table, truth, predicted)
+
+    def _index(self, table: Table, row_labels: NDArray[Any], column_labels: NDArray[Any]) -> Self:
+        """Take a table whose ids are indices of these labels, and keep those with no items."""
+        sides = (Labels(np.arange(len(keys)), keys.take) for keys in (row_labels, column_labels))
+        return self._name(table, next(sides), next(sides), every=True)
+
+    @classmethod
+    def from_counts(cls, counts: Any, *, n_threads: int | None = None) -> Self:
+        """The table of a dense or sparse matrix whose rows are true classes.
+
+        Its labels are the row and column numbers, empty ones included.
+        """
+        table, (n_rows, n_columns) = count_matrix(counts, "counts", n_threads)
+        return cls.__new__(cls)._index(table, np.arange(n_rows), np.arange(n_columns))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.row_labels), len(self.column_labels)
+
+    @property
+    def total(self) -> float:
+        """The number of items, or their weight."""
+        return int(self._table.total) if self._table.whole else self._table.total
+
+    def _cells(self) -> Cells:
+        rows, columns, counts = self._table.cells()
+        return self._row_places[rows], self._column_places[columns], counts
+
+    def _dtype(self) -> type:
+        return np.int64 if self._table.whole else np.float64
+
+    def scores(self) -> Scores:
+        return Scores(self._table)
+
+    def to_dense(self) -> NDArray[Any]:
+        """The counts as an array: int64, or float64 if any is fractional."""
+        rows, columns, counts = self._cells()
+        matrix: NDArray[Any] = np.zeros(self.shape, self._dtype())
+        matrix[rows, columns] = counts
+        return matrix
+
+    def to_scipy(self) -> Any:
+        """The counts as a SciPy ``csr_array``."""
+        from scipy.sparse import csr_array
+
+        rows, columns, counts = self._cells()
+        return csr_array((counts.astype(self._dtype()), (rows, columns)), shape=self.shape)
+
+    def matching_accuracy(self) -> float:
+        """The share of items matched by the best one-to-one pairing of classes and clusters."""
+        total = self._table.total
+        return min(largest_matching(*self._cells()) / total, 1.0) if total else 1.0
+
+    @classmethod
+    def _merge(cls, tables: Sequence["Contingency"]) -> Self:
+        row_labels, row_places = unite([table.row_labels for table in tables])
+        column_labels, column_places = unite([table.column_labels for table in tables])
+        rows, columns, counts = zip(*(table._cells() for table in tables), strict=True)
+        merged = count(
+            np.concatenate(list(map(np.take, row_places, rows))),
+            np.concatenate(list(map(np.take, column_places, columns))),
+            np.concatenate(counts),
+            all(table._table.whole for table in tables),
+            tables[0]._table.n_threads,
+        )
+        return cls.__new__(cls)._index(merged, row_labels, column_labels)
+
+    def __add__(self, other: "Contingency") -> Self:
+        return self._merge([self, other]) if isinstance(other, Contingency) else NotImplemented
+
+    def __radd__(self, other: int) -> Self:
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    def __repr__(self) -> str:
+        return "<Contingency of {:,} items: {:,} classes by {:,} clusters>".format(
+            self.total, *self.shape
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        rows, columns, counts = self._cells()
+        return {
+            "format": FORMAT,
+            "row_labels": self.row_labels,
+            "column_labels": self.column_labels,
+            "rows": rows.astype(np.int32),
+            "columns": columns.astype(np.int32),
+            "counts": counts,
+            "whole": self._table.whole,
+        }
+
+    def __setstate__(self, state: Any) -> None:
+        try:
+            if state["format"] != FORMAT:
+                raise ValueError(f"its format is {state['format']!r}, and this one reads {FORMAT}")
+            counts = np.array(state["counts"], np.float64)
+            rows, columns = (_indices(state, side, counts.shape) for side in ("row", "column"))
+            table = count(rows, columns, counts, bool(state["whole"]))
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ValueError(
+                f"the pickled Contingency is damaged, or from a later release: {error}"
+            ) from None
+        self._index(table, state["row_labels"], state["column_labels"])
+
+
+def _indices(state: dict[str, Any], side: str, shape: tuple[int, ...]) -> NDArray[np.int32]:
+    labels, indices = state[f"{side}_labels"], state[f"{side}s"]
+    as_column(labels, f"{side}_labels")
+    if len(unite([labels])[0]) != len(labels):
+        raise ValueError(f"its {side} labels repeat")
+    if indices.dtype.kind != "i" or indices.shape != shape or len(shape) != 1:
+        raise ValueError(f"its {side}s do not match its counts")
+    if ((indices < 0) | (indices >= len(labels))).any():
+        raise ValueError(f"a cell's {side} has no label")
+    return np.array(indices, np.int32)
+
+
+def _list_side(
+    table: Table, side: int, labels: Labels, every: bool
+) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """One side's labels, ascending, and where each of the table's own places is among them."""
+    ids, sums = table.axis(side)
+    used = np.flatnonzero(sums)
+    ids = ids[used].astype(f"i{labels.ids.itemsize}").view(labels.ids.dtype)
+    keys = labels.named(labels.ids if every else ids)
+    order = sorting_order(keys)
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    places = np.zeros(len(sums), np.intp)
+    places[used] = ranks[ids] if every else ranks
+    keys = keys[order]
+    keys.flags.writeable = False
+    return keys, places
+
+
+def compare(
+    labels_true: Any,
+    labels_pred: Any,
+    *,
+    sample_weight: Any = None,
+    ignore_true: Any = (),
+    ignore_pred: Any = (),
+    n_threads: int | None = None,
+) -> Scores:
+    """Count two labelings once, and read any score of their agreement.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like
+        Of one shape and any dimension: lists, arrays, dataframe columns or tensors. Two labels
+        are the same when Python says so. A missing one raises ValueError.
+    sample_weight : array-like of the same shape, optional
+        Whole numbers mean repeats. Fractions allow only the scores that neither count pairs nor
+        adjust for chance.
+    ignore_true, ignore_pred : a label or several, optional
+        Items with these true, or predicted, labels are left out.
+    n_threads : int, optional
+        By default, the CPUs that this process may use. The result does not depend on it.
+
+    Returns
+    -------
+    Scores
+
+    Examples
+    --------
+    >>> import clustercore as cc
+    >>> truth = [[0, 1, 1], [0, 2, 2]]
+    >>> cc.compare(truth, [[7, 7, 7], [8, 8, 8]], ignore_true=0).ari
+    1.0
+    """
+    ignore_true, ignore_pred = as_label_list(ignore_true), as_label_list(ignore_pred)
+    if ignore_true or ignore_pred:
+        return Contingency(
+            labels_true,
+            labels_pred,
+            sample_weight=sample_weight,
+            ignore_true=ignore_true,
+            ignore_pred=ignore_pred,
+            n_threads=n_threads,
+        ).scores()
+    truth = as_labels(labels_true, "labels_true", n_threads)
+    predicted = as_labels(labels_pred, "labels_pred", n_threads)
+    return Scores(count_arrays(truth, predicted, sample_weight, n_threads))

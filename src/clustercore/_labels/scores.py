@@ -1,0 +1,108 @@
+"""Every score of one contingency table."""
+
+from typing import Any, overload
+
+from .._native.labels import Table
+
+FORMAT = 1  # of a pickle
+
+
+class Field:
+    """A score that is computed, with the others of its group, when it is first read."""
+
+    def __init__(self, meaning: str, needs_whole: bool = False) -> None:
+        self.__doc__ = self.meaning = meaning
+        self.needs_whole = needs_whole
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    @overload
+    def __get__(self, scores: None, owner: type) -> "Field": ...
+    @overload
+    def __get__(self, scores: "Scores", owner: type) -> float: ...
+    def __get__(self, scores: "Scores | None", owner: type) -> "Field | float":
+        if scores is None:
+            return self
+        if self.name not in scores._values:
+            if scores._table is None:
+                raise ValueError(
+                    f"{self.name} needs whole numbers of items, which this table lacked"
+                )
+            scores._values.update(scores._table.scores_beside(self.name))
+        return scores._values[self.name]
+
+
+class Scores:
+    """What :func:`compare` returns. Each score is an attribute, computed only when it is read.
+
+    With fractional weights or counts, reading a score that counts pairs or adjusts for chance
+    raises ValueError, and printing and :meth:`as_dict` leave it out.
+
+    Examples
+    --------
+    >>> import clustercore as cc
+    >>> scores = cc.compare([0, 0, 1, 1], [0, 0, 1, 2])
+    >>> round(scores.ari, 4), scores.homogeneity
+    (0.5714, 1.0)
+    """
+
+    __slots__ = ("_table", "_values")
+
+    ri = Field("Rand index", True)
+    ari = Field("adjusted Rand index", True)
+    fmi = Field("Fowlkes-Mallows index", True)
+    mi = Field("mutual information, in nats")
+    emi = Field("expected mutual information", True)
+    nmi = Field("normalised mutual information, by the mean entropy")
+    ami = Field("adjusted mutual information, by the mean entropy", True)
+    ami_max = Field("adjusted mutual information, by the larger entropy", True)
+    homogeneity = Field("how far each cluster holds one class")
+    completeness = Field("how far each class lies in one cluster")
+    v_measure = Field("harmonic mean of those two")
+    entropy_true = Field("H(true)")
+    entropy_pred = Field("H(pred)")
+    vi = Field("variation of information")
+    vi_split = Field("H(pred given true)")
+    vi_merge = Field("H(true given pred)")
+    pair_precision = Field("of pairs together in pred, those together in true", True)
+    pair_recall = Field("of pairs together in true, those together in pred", True)
+    pair_f1 = Field("harmonic mean of those two", True)
+    bcubed_precision = Field("mean share of an item's cluster that is of its class")
+    bcubed_recall = Field("mean share of an item's class that is in its cluster")
+    bcubed_f1 = Field("harmonic mean of those two")
+    purity = Field("share of items in their cluster's largest class")
+
+    def __init__(self, table: Table) -> None:
+        self._table: Table | None = table
+        self._values: dict[str, float] = {}
+
+    def as_dict(self) -> dict[str, float]:
+        """Every score that the table has, by name."""
+        if self._table is None:
+            return dict(self._values)
+        whole = self._table.whole
+        return {
+            n: getattr(self, n) for n, field in FIELDS.items() if whole or not field.needs_whole
+        }
+
+    def __repr__(self) -> str:
+        rows = self.as_dict().items()
+        return "\n".join(f"{name:<17}{value:9.6f}  {FIELDS[name].meaning}" for name, value in rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"format": FORMAT, "values": self.as_dict()}
+
+    def __setstate__(self, state: Any) -> None:
+        try:
+            values = {FIELDS[name].name: float(value) for name, value in state["values"].items()}
+            if state["format"] != FORMAT:
+                raise ValueError(f"its format is {state['format']!r}, and this one reads {FORMAT}")
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise ValueError(
+                f"the pickled Scores is damaged, or from a later release: {error}"
+            ) from None
+        self._table, self._values = None, values
+
+
+FIELDS = {name: field for name, field in vars(Scores).items() if isinstance(field, Field)}

@@ -1,0 +1,25 @@
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clustercore._matrix import Matrix
+from clustercore._native.team import Team
+
+def propagate(
+    matrix: Matrix,
+    holds: Literal["similarities", "distances", "points"],
+    team: Team,
+    *,
+    metric: int = 0,
+    column_major: bool = False,
+    n_clusters: int = 0,
+    preferences: NDArray[np.float64] | None = None,
+    quantile: float = 0.5,
+    damping: float = 0,
+    convergence_iter: int = 0,
+    max_iter: int = 0,
+    tol: float | None = None,
+    polish: bool = True,
+    seed: int = 0,
+) -> dict[str, Any]: ...

@@ -1,0 +1,55 @@
+"""Affinity propagation."""
+
+import numpy as np
+
+from libc.stdint cimport uint64_t
+
+from .arrays cimport address, as_matrix, fill
+from .core cimport *
+from .team cimport Team
+
+INPUTS = {"similarities": CC_SIMILARITIES, "distances": CC_DISTANCES, "points": CC_POINTS}
+ROUND = np.dtype([("n_exemplars", np.int64), ("change", np.float64), ("damping", np.float64)])
+
+
+def propagate(
+    matrix, str holds, Team team not None, *, int metric=0, bint column_major=False,
+    size_t n_clusters=0, preferences=None, double quantile=0.5, double damping=0,
+    size_t convergence_iter=0, size_t max_iter=0, tol=None, bint polish=True, uint64_t seed=0,
+):
+    """The fields of cc_affinity_result, by name, for the fields of cc_affinity_options."""
+    cdef cc_matrix data = as_matrix(matrix)
+    cdef double tolerance = 0 if tol is None else tol
+    cdef const double *limit = NULL if tol is None else &tolerance
+    cdef cc_affinity_options options = cc_affinity_options(
+        INPUTS[holds], <cc_metric>metric, column_major, n_clusters, <double *>address(preferences),
+        &quantile, damping, convergence_iter, max_iter, limit, not polish, seed,
+    )
+    cdef cc_affinity_result result
+    cdef cc_status status
+    with nogil:
+        status = cc_affinity_propagation(&data, &options, &team.executor, &result)
+    try:
+        if result.fault == CC_AFFINITY_NO_LINKS:
+            raise ValueError(
+                "no link between two points is allowed, so there is no median or quantile to take "
+                "as the preference; pass a number"
+            )
+        if result.fault == CC_AFFINITY_TOO_FEW_CLUSTERS:
+            raise ValueError(
+                f"n_clusters is {n_clusters}, but with these forbidden links the fewest clusters "
+                f"found to cover every point are {result.n_exemplars}; ask for that many or more"
+            )
+        team.check(status)
+        return {
+            "exemplars": fill(np.empty(result.n_exemplars, np.int64), result.exemplars),
+            "labels": fill(np.empty(data.n_rows, np.int64), result.labels),
+            "net_similarity": result.net_similarity,
+            "preference": result.preference,
+            "converged": result.converged,
+            "history": fill(np.empty(result.n_iter, ROUND), result.history),
+            "self_responsibility": fill(np.empty(data.n_rows), result.self_responsibility),
+            "self_availability": fill(np.empty(data.n_rows), result.self_availability),
+        }
+    finally:
+        cc_affinity_free(&result)

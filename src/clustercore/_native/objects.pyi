@@ -1,0 +1,9 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Unusable(Exception): ...
+
+def encode(labels: list[Any] | NDArray[np.object_]) -> tuple[NDArray[np.int32], list[Any]]: ...
+def is_missing(label: object) -> bool: ...

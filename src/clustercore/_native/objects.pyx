@@ -1,0 +1,88 @@
+"""Codes for labels that are Python objects."""
+
+import numpy as np
+
+from cpython.dict cimport PyDict_GetItemWithError
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.object cimport PyObject
+from libc.stdint cimport int32_t
+
+from .arrays cimport address
+
+cdef extern from "base/base.h":
+    void CC_PREFETCH(const void *)
+
+cdef enum:
+    RECENT = 1024
+    AHEAD = 16
+    SIGNAL_STEP = 1 << 14
+
+
+class Unusable(Exception):
+    """Holds the position of a label that is missing or unhashable, and the label."""
+
+
+cpdef bint is_missing(label) except -1:
+    if type(label) is str or type(label) is int:
+        return False
+    try:
+        return label is None or label != label
+    except TypeError:  # pandas' NA is neither equal nor unequal
+        return True
+
+
+cdef int32_t look_up(dict seen, label, Py_ssize_t position) except -1:
+    cdef PyObject *found = NULL
+    try:
+        found = PyDict_GetItemWithError(seen, label)
+    except TypeError:
+        if not hasattr(label, "__dlpack__") or label is np.ma.masked:
+            raise Unusable(position, label) from None
+    if found:
+        return <object>found
+    if type(label) is not str and type(label) is not int and hasattr(label, "__dlpack__"):
+        if label.ndim:
+            raise Unusable(position, label)
+        return look_up(seen, label.item(), position)  # tensors hash by identity
+    if is_missing(label):
+        raise Unusable(position, label)
+    cdef int32_t code = <object>len(seen)
+    seen[label] = code
+    return code
+
+
+def encode(labels):
+    """Codes from 0 for a list or a contiguous 1-D object array, and the list of its labels."""
+    cdef Py_ssize_t n = len(labels), i
+    cdef list items = labels if type(labels) is list else None
+    cdef PyObject **objects = <PyObject **>address(labels) if items is None else NULL
+    codes = np.empty(n, np.int32)
+    cdef int32_t *out = <int32_t *>address(codes)
+    cdef dict seen = {}
+
+    # A column usually repeats a few objects, and then their addresses are enough.
+    cdef PyObject *recent[RECENT]
+    cdef int32_t recent_codes[RECENT]
+    cdef size_t slot, mask = RECENT - 1 if n > 4 * RECENT else 63
+    for slot in range(mask + 1):
+        recent[slot] = NULL
+
+    for i in range(n):
+        if i % SIGNAL_STEP == 0:
+            PyErr_CheckSignals()
+        if objects:
+            CC_PREFETCH(objects[min(i + AHEAD, n - 1)])
+            label = <object>objects[i]
+        else:
+            label = item_at(items, i)
+        slot = (<size_t><PyObject *>label >> 4) * 0x9E3779B1u >> 12 & mask
+        if recent[slot] != <PyObject *>label:
+            recent_codes[slot] = look_up(seen, label, i)
+            recent[slot] = <PyObject *>label
+        out[i] = recent_codes[slot]
+    return codes, list(seen)
+
+
+cdef extern from *:
+    # With its bounds checked, since a label's __eq__ or another thread can shorten the list.
+    object item_at "PySequence_GetItem"(object sequence, Py_ssize_t index)
