@@ -19,3 +19,8 @@ def dataset():
             return dict(archive)
 
     return load
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("heavy") and not os.environ.get("CLUSTERCORE_HEAVY"):
+        pytest.skip("takes minutes or gigabytes: set CLUSTERCORE_HEAVY=1")
