@@ -1,0 +1,25 @@
+/* Distances between two sets of points. The sets come stacked in one matrix, so that they are
+ * scaled alike. A distance or a sum past the range of a double is infinite. */
+#ifndef CC_CROSS_H
+#define CC_CROSS_H
+
+#include "clustercore.h"
+
+/* out[i * n_first + j] = the distance from row n_first + i to row j. */
+cc_status cc_cross_distances(const cc_matrix *points, size_t n_first, cc_metric metric, double *out,
+                             const cc_executor *executor);
+
+/* Pairs of a point and a cluster. Cluster c is paired with the rows queries[query_starts[c] ..
+ * query_starts[c + 1]), and its members are the rows member_starts[c] .. member_starts[c + 1]. */
+typedef struct {
+    size_t n_clusters;
+    const int32_t *queries;
+    const int64_t *query_starts, *member_starts;
+} cc_pairing;
+
+/* sums[p] = the sum of distances from row queries[p] to the members of the cluster paired with it.
+ */
+cc_status cc_sum_distances(const cc_matrix *points, const cc_pairing *pairing, cc_metric metric,
+                           double *sums, const cc_executor *executor);
+
+#endif

@@ -1,0 +1,49 @@
+"""Distances between two sets of points, which come stacked in one matrix."""
+
+import numpy as np
+
+from libc.stdint cimport int32_t, int64_t
+
+from .arrays cimport address, as_matrix
+from .core cimport *
+from .team cimport Team
+
+cdef extern from "distance/cross.h" nogil:
+    ctypedef struct cc_pairing:
+        size_t n_clusters
+        const int32_t *queries
+        const int64_t *query_starts
+        const int64_t *member_starts
+
+    cc_status cc_cross_distances(const cc_matrix *, size_t, cc_metric, double *,
+                                 const cc_executor *)
+    cc_status cc_sum_distances(const cc_matrix *, const cc_pairing *, cc_metric, double *,
+                               const cc_executor *)
+
+
+def distances(points, size_t n_first, cc_metric metric, Team team not None):
+    """From each later row to each of the first ``n_first``."""
+    cdef cc_matrix view = as_matrix(points)
+    result = np.empty((points.shape[0] - n_first, n_first))
+    cdef double *out = <double *>address(result)
+    cdef cc_status status
+    with nogil:
+        status = cc_cross_distances(&view, n_first, metric, out, &team.executor)
+    team.check(status)
+    return result
+
+
+def sum_distances(points, queries, query_starts, member_starts, cc_metric metric,
+                  Team team not None):
+    """A sum for each pair of a cc_pairing, whose indices are trusted."""
+    cdef cc_matrix view = as_matrix(points)
+    cdef cc_pairing pairing = cc_pairing(
+        len(query_starts) - 1, <int32_t *>address(queries), <int64_t *>address(query_starts),
+        <int64_t *>address(member_starts))
+    result = np.empty(len(queries))
+    cdef double *out = <double *>address(result)
+    cdef cc_status status
+    with nogil:
+        status = cc_sum_distances(&view, &pairing, metric, out, &team.executor)
+    team.check(status)
+    return result
