@@ -2,11 +2,18 @@
 #ifndef CC_DISPERSION_H
 #define CC_DISPERSION_H
 
+#include "base/exact.h"
 #include "distance/space.h"
 
-/* The arrays come from the arena, without mean radii. */
+/* cc_measure_moments, into arrays from the arena. */
 cc_status cc_take_moments(cc_moments *moments, const cc_matrix *points,
-                          const cc_clustering *clustering, cc_arena *arena, cc_crew crew);
+                          const cc_clustering *clustering, bool mean_radii, cc_arena *arena,
+                          cc_crew crew);
+
+/* Both scores from the points; `davies_bouldin` may be NULL. No cluster may be empty. */
+cc_status cc_dispersion(const cc_matrix *points, const cc_clustering *clustering,
+                        double *calinski_harabasz, double *davies_bouldin,
+                        const cc_executor *executor);
 
 /* Coordinate j of a - b, for centroids of d columns. */
 CC_INLINE double cc_centroid_gap(const double *a, const double *b, size_t d, size_t j)
@@ -28,24 +35,22 @@ typedef struct {
     size_t first, end, low, high;
 } cc_stretch;
 
-/* Distances to these centroids are multiplied by `scale` before they are squared. */
+/* By cluster: the weighted sums of squared and of plain distances to a centre. */
 typedef struct {
-    const double *centroids;
-    const double *squares; /* cc_centroid_square of each, for sparse points */
-    double scale;
-} cc_centres;
-
-/* By cluster: the weighted sums of squared and of plain distances to the centroid. */
-typedef struct {
-    double squares[2], lengths[2]; /* each as in exact.h */
+    cc_sum squares, lengths;
 } cc_spread;
 
+/* What a pass adds each row to, by cluster. It skips the sums or the spreads if they are NULL. */
 typedef struct {
-    /* Adds each row to its cluster's size and to its exact sums, laid out as centroids are. */
-    void (*add_rows)(cc_stretch rows, double *sizes, double *sums);
-    void (*add_spread)(cc_stretch rows, cc_centres centres, bool lengths, cc_spread *spreads);
-} cc_row_passes;
+    double *sizes, *sums; /* exact sums, laid out as centroids are */
 
-const cc_row_passes *cc_row_passes_for(const cc_matrix *points);
+    cc_spread *spreads;
+    const double *centres;        /* laid out as centroids are */
+    const double *centre_squares; /* cc_centroid_square of each, for sparse points */
+    double scale;                 /* of the distances, before they are squared */
+    bool lengths;
+} cc_totals;
+
+void cc_add_rows(cc_stretch rows, cc_totals totals);
 
 #endif

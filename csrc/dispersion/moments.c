@@ -1,13 +1,19 @@
-/* Centroids, then radii: two passes over the rows, each close to memory speed.
+/* Centroids and radii, in one or two passes over the rows, each close to memory speed.
  *
  * Coordinates are summed in twice the working precision. So a centroid is good to about 1e-30 of
- * the coordinates' size, and its distance to a point or a neighbour survives any offset. */
+ * the coordinates' size, and its distance to a point or a neighbour survives any offset.
+ *
+ * The same pass measures each dense row from a pivot p, some member of its cluster. The squared
+ * radius is then the mean of |x - p|^2 less |centroid - p|^2. Only where that would cancel, or for
+ * mean radii, does a second pass measure from the centroids. */
 #include <string.h>
 
-#include "base/exact.h"
 #include "dispersion/dispersion.h"
 
-enum { MOST_CHUNKS = 32, FEWEST_TASKS = 8, VALUES_PER_POLL = 1 << 20 };
+enum { MOST_CHUNKS = 32, FEWEST_TASKS = 8, VALUES_PER_POLL = 1 << 20, LEAP = 61 };
+
+#define CANCELLATION 0x1p-4
+#define LEAST_SQUARES 0x1p-800 /* below this, some may have underflowed */
 
 /* Chunks of rows have sums of their own. With many clusters those would outweigh the points, so
  * there are few chunks, and tasks divide the clusters instead. */
@@ -18,8 +24,13 @@ typedef struct {
     cc_crew crew;
     size_t n_chunks, n_slices, values_per_row;
     double *sizes, *sums; /* of the chunks after the first, which sums into `moments` */
-    cc_spread *spreads;   /* by chunk and cluster; NULL during the first pass */
-    double *centroid_squares, scale;
+    cc_spread *spreads;   /* by chunk and cluster */
+    double *centroid_squares;
+
+    /* The present pass. */
+    bool summing;
+    const double *centres; /* NULL if it measures no spreads */
+    double scale;
 } survey;
 
 static size_t share(size_t total, size_t part, size_t n_parts)
@@ -31,29 +42,30 @@ static cc_status pass_over_rows(void *context, size_t task, int worker)
 {
     const survey *job = context;
     const cc_moments *moments = job->moments;
-    const cc_row_passes *passes = cc_row_passes_for(job->points);
     size_t k = moments->n_clusters, width = 2 * moments->n_columns, n = job->points->n_rows;
     size_t chunk = task / job->n_slices, slice = task % job->n_slices;
     cc_stretch rows = {job->points, job->clustering, .low = share(k, slice, job->n_slices),
                        .high = share(k, slice + 1, job->n_slices)};
-    double *sizes = chunk ? job->sizes + (chunk - 1) * k : moments->sizes;
-    double *sums = chunk ? job->sums + (chunk - 1) * k * width : moments->centroids;
-    for (size_t c = rows.low; !job->spreads && c < rows.high; c += VALUES_PER_POLL / width + 1) {
+    cc_totals totals = {.spreads = job->centres ? job->spreads + chunk * k : NULL,
+                        .centres = job->centres,
+                        .centre_squares = job->centroid_squares,
+                        .scale = job->scale,
+                        .lengths = moments->mean_radii != NULL};
+    if (job->summing) {
+        totals.sizes = chunk ? job->sizes + (chunk - 1) * k : moments->sizes;
+        totals.sums = chunk ? job->sums + (chunk - 1) * k * width : moments->centroids;
+    }
+    for (size_t c = rows.low; job->summing && c < rows.high; c += VALUES_PER_POLL / width + 1) {
         size_t count = CC_MIN(VALUES_PER_POLL / width + 1, rows.high - c);
-        memset(sizes + c, 0, count * sizeof *sizes);
-        memset(sums + c * width, 0, count * width * sizeof *sums);
+        memset(totals.sizes + c, 0, count * sizeof *totals.sizes);
+        memset(totals.sums + c * width, 0, count * width * sizeof *totals.sums);
         CC_TRY(cc_poll(job->crew, worker));
     }
 
     size_t end = share(n, chunk + 1, job->n_chunks);
     for (rows.first = share(n, chunk, job->n_chunks); rows.first < end; rows.first = rows.end) {
         rows.end = CC_MIN(end, rows.first + VALUES_PER_POLL / job->values_per_row + 1);
-        cc_centres centres = {moments->centroids, job->centroid_squares, job->scale};
-        if (job->spreads)
-            passes->add_spread(rows, centres, moments->mean_radii != NULL,
-                               job->spreads + chunk * k);
-        else
-            passes->add_rows(rows, sizes, sums);
+        cc_add_rows(rows, totals);
         CC_TRY(cc_poll(job->crew, worker));
     }
     return CC_OK;
@@ -102,36 +114,83 @@ static cc_status finish_centroids(void *context, size_t task, int worker)
     return CC_OK;
 }
 
-static cc_status run_pass(survey *job)
+static cc_status run_pass(survey *job, bool summing, const double *centres, double scale)
 {
+    job->summing = summing, job->centres = centres, job->scale = scale;
+    memset(job->spreads, 0, job->n_chunks * job->moments->n_clusters * sizeof *job->spreads);
     double nanoseconds = (double)job->points->n_rows * (2 + 0.3 * (double)job->values_per_row);
     return cc_run(job->crew, pass_over_rows, job, job->n_chunks * job->n_slices, nanoseconds);
 }
 
-/* *widest is the greatest sum of scaled squares, or NaN if one overflowed. */
+/* A cluster's mean spread, over all the chunks. */
+static void mean_spread(const survey *job, size_t cluster, double *square, double *length)
+{
+    size_t k = job->moments->n_clusters;
+    double squares = 0, lengths = 0, size = job->moments->sizes[cluster];
+    for (size_t at = cluster; at < job->n_chunks * k; at += k) {
+        squares += cc_sum_value(job->spreads[at].squares);
+        lengths += cc_sum_value(job->spreads[at].lengths);
+    }
+    *square = size > 0 ? squares / size : 0;
+    *length = size > 0 ? lengths / size : 0;
+}
+
+/* Looks at a few rows first, so as not to read all of sorted labels. `found` starts as false. */
+static cc_status choose_pivots(const survey *job, bool *found, double *pivots)
+{
+    const cc_matrix *points = job->points;
+    size_t k = job->moments->n_clusters, d = points->n_columns, n_found = 0;
+    for (size_t step = LEAP; step > 0; step /= LEAP) {
+        for (size_t i = 0; i < points->n_rows && n_found < k; i += step) {
+            CC_TRY(cc_poll_at(job->crew, 0, i << (d > 64 ? 6 : 0)));
+            size_t c = (uint32_t)((const volatile int32_t *)job->clustering->labels)[i];
+            if (c >= k || found[c]) continue;
+            for (size_t j = 0; j < d; j++)
+                pivots[2 * d * c + j] = cc_real_at(points->values, points->dtype, i * d + j);
+            found[c] = true, n_found++;
+        }
+    }
+    return CC_OK;
+}
+
+/* False if the radii are to be measured again. */
+static bool radii_from_pivots(const survey *job, const double *pivots)
+{
+    const cc_moments *moments = job->moments;
+    double widest = 0;
+    for (size_t c = 0, d = moments->n_columns; c < moments->n_clusters; c++) {
+        double square, length, offset = 0;
+        mean_spread(job, c, &square, &length);
+        for (size_t j = 0; square > 0 && j < d; j++) {
+            double gap = cc_centroid_gap(moments->centroids + 2 * d * c, pivots + 2 * d * c, d, j);
+            offset += gap * gap;
+        }
+        if (!(square - offset >= CANCELLATION * square && isfinite(square))) return false;
+        moments->rms_radii[c] = sqrt(square - offset);
+        widest = CC_MAX(widest, square);
+    }
+    return widest >= LEAST_SQUARES;
+}
+
+/* *widest is the greatest scaled mean square, or NaN if one overflowed. */
 static cc_status find_radii(survey *job, double scale, double *widest)
 {
     const cc_moments *moments = job->moments;
     size_t k = moments->n_clusters, d = moments->n_columns;
-    job->scale = scale;
-    memset(job->spreads, 0, job->n_chunks * k * sizeof *job->spreads);
     for (size_t c = 0; job->points->row_starts && c < k; c++) {
         job->centroid_squares[c] = cc_centroid_square(moments->centroids + 2 * d * c, d, scale);
         CC_TRY(cc_poll(job->crew, 0));
     }
-    CC_TRY(run_pass(job));
+    CC_TRY(run_pass(job, false, moments->centroids, scale));
 
     *widest = 0;
     for (size_t c = 0; c < k; c++) {
-        double squares = 0, lengths = 0, size = moments->sizes[c] > 0 ? moments->sizes[c] : 1;
-        for (size_t at = c; at < job->n_chunks * k; at += k) {
-            squares += job->spreads[at].squares[0] + job->spreads[at].squares[1];
-            lengths += job->spreads[at].lengths[0] + job->spreads[at].lengths[1];
-        }
-        moments->rms_radii[c] = sqrt(squares / size) / scale;
-        if (moments->mean_radii) moments->mean_radii[c] = lengths / size / scale;
+        double square, length;
+        mean_spread(job, c, &square, &length);
+        moments->rms_radii[c] = sqrt(square) / scale;
+        if (moments->mean_radii) moments->mean_radii[c] = length / scale;
         if (!isfinite(moments->rms_radii[c])) *widest = NAN;
-        if (squares > *widest) *widest = squares;
+        if (square > *widest) *widest = square;
     }
     return CC_OK;
 }
@@ -147,18 +206,26 @@ static cc_status measure(survey *job, cc_arena *arena)
     job->sizes = cc_take(arena, (job->n_chunks - 1) * k, sizeof(double));
     job->sums = cc_take(arena, (job->n_chunks - 1) * k, 2 * d * sizeof(double));
     job->centroid_squares = cc_take(arena, k, sizeof(double));
-    cc_spread *spreads = cc_take(arena, job->n_chunks * k, sizeof *spreads);
+    job->spreads = cc_take(arena, job->n_chunks * k, sizeof *job->spreads);
     if (arena->failed) return CC_NO_MEMORY;
 
-    CC_TRY(run_pass(job));
+    /* With small clusters, the pivots would be as much to read as the rows. */
+    double *pivots = NULL;
+    if (!points->row_starts && !job->moments->mean_radii && n > 16 * k) {
+        pivots = cc_take_zeroed(arena, k, 2 * d * sizeof *pivots);
+        bool *found = cc_take_zeroed(arena, k, sizeof *found);
+        if (arena->failed) return CC_NO_MEMORY;
+        CC_TRY(choose_pivots(job, found, pivots));
+    }
+    CC_TRY(run_pass(job, true, pivots, 1));
     CC_TRY(cc_run(job->crew, finish_centroids, job, cc_ceil_div(k, clusters_per_task(job)),
                   (double)(k * d * (job->n_chunks + 4))));
+    if (pivots && radii_from_pivots(job, pivots)) return CC_OK;
 
     /* Squares seldom leave the range of a double, so they are rescaled only once they have. */
     double widest;
-    job->spreads = spreads;
     CC_TRY(find_radii(job, 1, &widest));
-    if (widest < 0x1p-800)
+    if (widest < LEAST_SQUARES)
         CC_TRY(find_radii(job, 0x1p600, &widest));
     else if (isnan(widest))
         CC_TRY(find_radii(job, 0x1p-600, &widest));
@@ -187,14 +254,17 @@ cc_status cc_measure_moments(const cc_matrix *points, const cc_clustering *clust
 }
 
 cc_status cc_take_moments(cc_moments *moments, const cc_matrix *points,
-                          const cc_clustering *clustering, cc_arena *arena, cc_crew crew)
+                          const cc_clustering *clustering, bool mean_radii, cc_arena *arena,
+                          cc_crew crew)
 {
     size_t k = clustering->n_clusters, d = points->n_columns;
     *moments = (cc_moments){.n_clusters = k, .n_columns = d};
-    moments->sizes = cc_take(arena, k, sizeof(double));
-    moments->centroids = cc_take(arena, k, 2 * d * sizeof(double));
-    moments->rms_radii = cc_take(arena, k, sizeof(double));
-    return arena->failed ? CC_NO_MEMORY : measure_with(points, clustering, moments, crew);
+    if (!(moments->centroids = cc_take(arena, k, (2 * d + 3) * sizeof(double))))
+        return CC_NO_MEMORY;
+    moments->sizes = moments->centroids + 2 * d * k;
+    moments->rms_radii = moments->sizes + k;
+    if (mean_radii) moments->mean_radii = moments->rms_radii + k;
+    return measure_with(points, clustering, moments, crew);
 }
 
 /* With shares p and q of the merged size, r^2 = p r1^2 + q r2^2 + p q |c1 - c2|^2 (Chan, Golub and

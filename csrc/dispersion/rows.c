@@ -1,5 +1,4 @@
-/* The two passes that moments take over dense or sparse rows. */
-#include "base/exact.h"
+/* The pass that moments take over dense or sparse rows. */
 #include "dispersion/dispersion.h"
 
 /* Read once, since another thread may change the caller's labels. Negative ones become huge. */
@@ -10,8 +9,8 @@ CC_INLINE size_t cluster_at(const volatile int32_t *labels, size_t i)
 
 CC_INLINE void add_to_spread(cc_spread *spread, double square, double weight, bool lengths)
 {
-    cc_add_exactly(&spread->squares[0], &spread->squares[1], weight * square);
-    if (lengths) cc_add_exactly(&spread->lengths[0], &spread->lengths[1], weight * sqrt(square));
+    cc_sum_add(&spread->squares, weight * square);
+    if (lengths) cc_sum_add(&spread->lengths, weight * sqrt(square));
 }
 
 #define CC_KERNELS "dispersion/rows.inc"
@@ -19,10 +18,10 @@ CC_INLINE void add_to_spread(cc_spread *spread, double square, double weight, bo
 
 double cc_centroid_square(const double *centroid, size_t n_columns, double scale)
 {
-    double high = 0, low = 0;
+    cc_sum sum = {0};
     for (size_t j = 0; j < n_columns; j++)
-        cc_add_exactly(&high, &low, (centroid[j] * scale) * (centroid[j] * scale));
-    return high + low;
+        cc_sum_add(&sum, (centroid[j] * scale) * (centroid[j] * scale));
+    return cc_sum_value(sum);
 }
 
 /* The columns that the row lacks give the centroid's square less the stored columns' share. Where
@@ -51,37 +50,32 @@ double cc_sparse_square(const cc_matrix *points, size_t row, const double *centr
     return stored + absent;
 }
 
-static void add_sparse_rows(cc_stretch rows, double *sizes, double *sums)
+static void add_sparse_rows(cc_stretch rows, cc_totals totals)
 {
     const cc_matrix *points = rows.points;
     for (size_t i = rows.first, d = points->n_columns; i < rows.end; i++) {
         size_t c = cluster_at(rows.clustering->labels, i);
         if (c - rows.low >= rows.high - rows.low) continue;
         double weight = rows.clustering->weights ? rows.clustering->weights[i] : 1;
-        sizes[c] += weight;
-        for (size_t at = (size_t)points->row_starts[i]; at < (size_t)points->row_starts[i + 1];
-             at++) {
-            double *high = sums + 2 * d * c + points->columns[at];
-            cc_add_product_exactly(high, high + d, weight,
-                                   cc_real_at(points->values, points->dtype, at));
+        if (totals.spreads) {
+            double square = cc_sparse_square(points, i, totals.centres + 2 * d * c,
+                                             totals.centre_squares[c], totals.scale);
+            add_to_spread(&totals.spreads[c], square, weight, totals.lengths);
+        }
+        if (!totals.sums) continue;
+        totals.sizes[c] += weight;
+        for (int64_t at = points->row_starts[i]; at < points->row_starts[i + 1]; at++) {
+            double *high = totals.sums + 2 * d * c + points->columns[at];
+            double value = cc_real_at(points->values, points->dtype, (size_t)at);
+            cc_add_product_exactly(high, high + d, weight, value);
         }
     }
 }
 
-static void add_sparse_spread(cc_stretch rows, cc_centres centres, bool lengths, cc_spread *spreads)
+void cc_add_rows(cc_stretch rows, cc_totals totals)
 {
-    for (size_t i = rows.first, d = rows.points->n_columns; i < rows.end; i++) {
-        size_t c = cluster_at(rows.clustering->labels, i);
-        if (c - rows.low >= rows.high - rows.low) continue;
-        const double *centroid = centres.centroids + 2 * d * c, *weights = rows.clustering->weights;
-        double square =
-            cc_sparse_square(rows.points, i, centroid, centres.squares[c], centres.scale);
-        add_to_spread(&spreads[c], square, weights ? weights[i] : 1, lengths);
-    }
-}
-
-const cc_row_passes *cc_row_passes_for(const cc_matrix *points)
-{
-    static const cc_row_passes sparse = {add_sparse_rows, add_sparse_spread};
-    return points->row_starts ? &sparse : CC_DISPATCH_DTYPE(passes, points->dtype);
+    if (rows.points->row_starts)
+        add_sparse_rows(rows, totals);
+    else
+        CC_DISPATCH_DTYPE(add_rows, rows.points->dtype)(rows, totals);
 }

@@ -1,5 +1,4 @@
-/* The two passes over dense rows. Few columns are made a constant, as the loops' overhead would
- * outweigh their work. */
+/* The pass over dense rows. */
 
 CC_INLINE void KERNEL(add_row)(const real *x, size_t d, double *high, double *low)
 {
@@ -15,92 +14,66 @@ CC_INLINE void KERNEL(add_row)(const real *x, size_t d, double *high, double *lo
         cc_add_exactly(&high[j], &low[j], x[j]);
 }
 
-CC_INLINE void KERNEL(add_rows_of)(size_t d, cc_stretch rows, double *sizes, double *sums)
+CC_INLINE wide KERNEL(gaps)(const real *x, size_t d, const double *centre, double scale)
 {
-    const real *values = rows.points->values;
-    const int32_t *labels = rows.clustering->labels;
-    const double *weights = rows.clustering->weights;
-    for (size_t i = rows.first; i < rows.end; i++) {
-        size_t c = cluster_at(labels, i);
-        if (c - rows.low >= rows.high - rows.low) continue;
-        double *high = sums + 2 * d * c, *low = high + d;
-        sizes[c] += weights ? weights[i] : 1;
-        if (!weights)
-            KERNEL(add_row)(values + i * d, d, high, low);
-        else
-            for (size_t j = 0; j < d; j++)
-                cc_add_product_exactly(&high[j], &low[j], weights[i], values[i * d + j]);
-    }
+    wide gap = wide_sub(wide_sub(wide_from(x), wide_load(centre)), wide_load(centre + d));
+    return wide_mul(gap, wide_set(scale));
 }
 
-CC_INLINE double KERNEL(square)(const real *x, size_t d, const double *centroid, double scale)
+CC_INLINE double KERNEL(square)(const real *x, size_t d, const double *centre, double scale)
 {
-    double square = 0, lanes[WIDE_LANES];
+    double square = 0;
     size_t j = 0;
     if (d >= WIDE_LANES) {
-        wide sum = wide_set(0);
-        for (; j + WIDE_LANES <= d; j += WIDE_LANES) {
-            wide gap = wide_sub(wide_from(x + j), wide_load(centroid + j));
-            gap = wide_mul(wide_sub(gap, wide_load(centroid + d + j)), wide_set(scale));
-            sum = wide_fma(gap, gap, sum);
+        wide sum = wide_set(0), other = sum;
+        for (; j + WIDE_LANES <= d; j += WIDE_LANES) { /* two sums take turns */
+            wide gap = KERNEL(gaps)(x + j, d, centre + j, scale), next = wide_fma(gap, gap, other);
+            other = sum, sum = next;
         }
-        wide_store(lanes, sum);
-        CC_UNROLLED_FOR (size_t half = WIDE_LANES / 2; half > 0; half /= 2)
-            for (size_t l = 0; l < half; l++)
-                lanes[l] += lanes[l + half];
-        square = lanes[0];
+        square = wide_sum(wide_add(sum, other));
     }
     for (; j < d; j++) {
-        double gap = (x[j] - centroid[j] - centroid[d + j]) * scale;
+        double gap = (x[j] - centre[j] - centre[d + j]) * scale;
         square += gap * gap;
     }
     return square;
 }
 
-CC_INLINE void KERNEL(add_spread_of)(size_t d, cc_stretch rows, cc_centres centres, bool lengths,
-                                     cc_spread *spreads)
+CC_INLINE void KERNEL(add_rows_of)(size_t d, const double *weights, cc_stretch rows,
+                                   cc_totals totals)
 {
     const real *values = rows.points->values;
     const int32_t *labels = rows.clustering->labels;
-    const double *weights = rows.clustering->weights;
     for (size_t i = rows.first; i < rows.end; i++) {
         size_t c = cluster_at(labels, i);
         if (c - rows.low >= rows.high - rows.low) continue;
-        double square =
-            KERNEL(square)(values + i * d, d, centres.centroids + 2 * d * c, centres.scale);
-        add_to_spread(&spreads[c], square, weights ? weights[i] : 1, lengths);
+        const real *x = values + i * d;
+        double weight = weights ? weights[i] : 1;
+        if (totals.spreads) {
+            double square = KERNEL(square)(x, d, totals.centres + 2 * d * c, totals.scale);
+            add_to_spread(&totals.spreads[c], square, weight, totals.lengths);
+        }
+        if (!totals.sums) continue;
+        double *high = totals.sums + 2 * d * c, *low = high + d;
+        totals.sizes[c] += weight;
+        if (!weights) KERNEL(add_row)(x, d, high, low);
+        for (size_t j = 0; weights && j < d; j++)
+            cc_add_product_exactly(&high[j], &low[j], weight, x[j]);
     }
 }
 
-#define WITH_COLUMNS(function, ...)                                                                \
-    switch (rows.points->n_columns) {                                                              \
-    case 1:                                                                                        \
-        function(1, __VA_ARGS__);                                                                  \
-        break;                                                                                     \
-    case 2:                                                                                        \
-        function(2, __VA_ARGS__);                                                                  \
-        break;                                                                                     \
-    case 3:                                                                                        \
-        function(3, __VA_ARGS__);                                                                  \
-        break;                                                                                     \
-    case 4:                                                                                        \
-        function(4, __VA_ARGS__);                                                                  \
-        break;                                                                                     \
-    default:                                                                                       \
-        function(rows.points->n_columns, __VA_ARGS__);                                             \
-    }
-
-static void KERNEL(add_rows)(cc_stretch rows, double *sizes, double *sums)
+/* Few columns are made a constant, as the loops' overhead would outweigh their work. */
+static void KERNEL(add_rows)(cc_stretch rows, cc_totals totals)
 {
-    WITH_COLUMNS(KERNEL(add_rows_of), rows, sizes, sums);
+    size_t d = rows.points->n_columns;
+    if (rows.clustering->weights)
+        KERNEL(add_rows_of)(d, rows.clustering->weights, rows, totals);
+    else if (d == 1)
+        KERNEL(add_rows_of)(1, NULL, rows, totals);
+    else if (d == 2)
+        KERNEL(add_rows_of)(2, NULL, rows, totals);
+    else if (d == 3)
+        KERNEL(add_rows_of)(3, NULL, rows, totals);
+    else
+        KERNEL(add_rows_of)(d, NULL, rows, totals);
 }
-
-static void KERNEL(add_spread)(cc_stretch rows, cc_centres centres, bool lengths,
-                               cc_spread *spreads)
-{
-    WITH_COLUMNS(KERNEL(add_spread_of), rows, centres, lengths, spreads);
-}
-
-#undef WITH_COLUMNS
-
-static const cc_row_passes KERNEL(passes) = {KERNEL(add_rows), KERNEL(add_spread)};

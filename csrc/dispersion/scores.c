@@ -1,7 +1,6 @@
 /* Calinski and Harabasz (1974) and Davies and Bouldin (1979), from the clusters' moments. */
 #include <float.h>
 
-#include "base/exact.h"
 #include "dispersion/dispersion.h"
 
 enum { LANES_PER_TASK = 128, STRIP = CC_LANE_MULTIPLE };
@@ -54,7 +53,8 @@ cc_status cc_calinski_harabasz(const cc_moments *moments, double *score)
     if (!centre) return CC_NO_MEMORY;
 
     /* An error in the centre enters the result only squared, so plain sums serve for it. */
-    double n = 0, between[2] = {0, 0}, within[2] = {0, 0};
+    double n = 0;
+    cc_sum between = {0}, within = {0};
     for (size_t c = 0; c < k; c++) {
         n += moments->sizes[c];
         for (size_t j = 0; j < d; j++)
@@ -68,12 +68,12 @@ cc_status cc_calinski_harabasz(const cc_moments *moments, double *score)
             double gap = position(moments, axes, c, j) - centre[j];
             square += gap * gap;
         }
-        cc_add_exactly(&between[0], &between[1], moments->sizes[c] * square);
-        cc_add_exactly(&within[0], &within[1], moments->sizes[c] * radius * radius);
+        cc_sum_add(&between, moments->sizes[c] * square);
+        cc_sum_add(&within, moments->sizes[c] * radius * radius);
     }
     cc_release(&arena);
 
-    double b = between[0] + between[1], w = within[0] + within[1];
+    double b = cc_sum_value(between), w = cc_sum_value(within);
     *score = w > 0 ? b * (n - (double)k) / (w * (double)(k - 1)) : b > 0 ? (double)INFINITY : 1;
     return CC_OK;
 }
@@ -178,6 +178,21 @@ cc_status cc_davies_bouldin(const cc_moments *moments, double *score, const cc_e
         cc_add_exactly(&sum, &lost, CC_MIN(job.worst[c], DBL_MAX));
     *score = sum < DBL_MAX ? (sum + lost) / (double)moments->n_clusters : (double)INFINITY;
     cc_batches_free(job.batches, cc_n_workers(job.crew));
+    cc_release(&arena);
+    return status;
+}
+
+cc_status cc_dispersion(const cc_matrix *points, const cc_clustering *clustering,
+                        double *calinski_harabasz, double *davies_bouldin,
+                        const cc_executor *executor)
+{
+    cc_arena arena = {0};
+    cc_moments moments;
+    cc_status status = cc_take_moments(&moments, points, clustering, davies_bouldin != NULL, &arena,
+                                       cc_crew_of(executor));
+    if (status == CC_OK) status = cc_calinski_harabasz(&moments, calinski_harabasz);
+    if (status == CC_OK && davies_bouldin)
+        status = cc_davies_bouldin(&moments, davies_bouldin, executor);
     cc_release(&arena);
     return status;
 }

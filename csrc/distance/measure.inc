@@ -3,7 +3,8 @@
  * directly, since |x|^2 - 2 x.y + |y|^2 cancels. */
 #define PANEL (2 * LANES)
 #define ROWS_AT_ONCE (VEC_REGISTERS / 4)
-#define TERMS_AT_ONCE (REAL_BITS == 32 ? 32 : 512)
+/* A square root halves the relative error of its sum. */
+#define TERMS_AT_ONCE(term) ((REAL_BITS == 32 ? 32u : 512u) * ((term) == CC_ROOT_SQUARES ? 2 : 1))
 
 /* Zipping the two halves of a square log2(LANES) times transposes it. */
 CC_INLINE void KERNEL(transpose_square)(const real *const *rows, size_t column, real *out,
@@ -83,7 +84,7 @@ CC_INLINE void KERNEL(measure_block)(cc_term term, size_t count, bool long_rows,
         sum[v] = total[v] = vec_set(0);
 
     for (size_t j = 0; j < d;) {
-        for (size_t end = long_rows ? CC_MIN(d, j + TERMS_AT_ONCE) : d; j < end; j++) {
+        for (size_t end = long_rows ? CC_MIN(d, j + TERMS_AT_ONCE(term)) : d; j < end; j++) {
             vec x[2] = {vec_load(panel + j * PANEL), vec_load(panel + j * PANEL + LANES)};
             CC_UNROLLED_FOR (size_t v = 0; v < 2 * count; v++)
                 sum[v] = KERNEL(add_term)(term, sum[v], x[v % 2], y[v / 2] + j, d);
@@ -123,7 +124,7 @@ static void KERNEL(measure)(cc_term term, const void *layout, size_t n_lanes, cc
 {
 #define CASE(constant)                                                                             \
     case constant:                                                                                 \
-        if (constant != CC_LARGEST && rows.n_columns > TERMS_AT_ONCE)                          \
+        if (constant != CC_LARGEST && rows.n_columns > TERMS_AT_ONCE(constant))                          \
             KERNEL(measure_panels)(constant, true, layout, n_lanes, rows, tile, stride);           \
         else                                                                                       \
             KERNEL(measure_panels)(constant, false, layout, n_lanes, rows, tile, stride);          \

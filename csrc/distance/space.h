@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-/* A tile's rows are padded to a multiple of this many lanes: two of the widest vectors. */
+/* A tile's rows are padded to a multiple of this many lanes, which every kernel divides. */
 enum { CC_LANE_MULTIPLE = 32 };
 
 /* The points ids[0 .. count), or first .. first + count if ids is NULL. */

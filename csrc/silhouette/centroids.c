@@ -25,7 +25,7 @@ cc_status cc_group_moments(const cc_workspace *work, cc_moments *moments, cc_cre
     const cc_groups *groups = work->groups;
     cc_clustering clustering = {groups->clusters, groups->n_clusters,
                                 groups->weighted ? groups->weights : NULL};
-    return cc_take_moments(moments, &work->space->points, &clustering, work->arena, crew);
+    return cc_take_moments(moments, &work->space->points, &clustering, false, work->arena, crew);
 }
 
 static void measure_centroids(const centroid_job *job, const cc_batch *batch, cc_subset lanes,

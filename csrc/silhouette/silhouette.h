@@ -59,9 +59,15 @@ void cc_clear_tally(const cc_groups *groups, cc_tally tally);
 /* Moves `open`, which must hold the whole of the cluster, into `own` or `other`. */
 void cc_close_cluster(const cc_groups *groups, cc_tally tally, size_t cluster);
 
-/* Adds a tile whose rows are a range of points. A tally must be given them in ascending order. */
-void cc_tally_tile(const cc_groups *groups, cc_tally tally, cc_subset rows, cc_dtype dtype,
-                   const void *tile, size_t stride);
+typedef struct {
+    const void *values;
+    cc_dtype dtype;
+    size_t stride;
+    bool turned; /* the tally's points are the tile's rows, not its lanes */
+} cc_tile;
+
+/* Adds the distances to a range of other points. A tally must be given them in ascending order. */
+void cc_tally_tile(const cc_groups *groups, cc_tally tally, cc_subset others, cc_tile tile);
 
 double cc_silhouette_of(const cc_groups *groups, size_t cluster, double own, double other);
 
@@ -69,6 +75,10 @@ typedef struct {
     /* sums[l] += base + the sum over r of weights[r] * tile[r][l] */
     void (*add_rows)(const void *tile, size_t stride, const double *weights, size_t n_rows,
                      double base, double *sums, size_t n_lanes);
+
+    /* sums[r] += the sum over l of weights[l] * tile[r][l] */
+    void (*add_lanes)(const void *tile, size_t stride, const double *weights, size_t n_lanes,
+                      double *sums, size_t n_rows);
 
     /* sums[clusters[r]][l] += weights[r] * tile[r][l], both CC_LANE_MULTIPLE wide */
     void (*scatter_rows)(const void *tile, const int32_t *clusters, const double *weights,

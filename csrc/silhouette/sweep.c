@@ -5,7 +5,6 @@
  * meets the others in ascending order, so a point has just one cluster open at any time. */
 #include <string.h>
 
-#include "distance/kernels.h"
 #include "silhouette/silhouette.h"
 
 enum { SMALLEST_BLOCK = 64, LARGEST_BLOCK = 256 };
@@ -23,7 +22,7 @@ typedef struct {
     cc_crew crew;
     size_t block, strip, tile_bytes;
     block_pair *pairs; /* of the present round */
-    char *tiles;       /* by worker: a tile and its transpose */
+    char *tiles;       /* by worker */
 } sweep;
 
 /* A block's part of the whole tally, copied since the kernels write past its last point. */
@@ -54,8 +53,7 @@ static cc_status sweep_pair(void *context, size_t task, int worker)
     const cc_groups *groups = job->work->groups;
     const block_pair pair = job->pairs[task];
     const bool diagonal = pair.rows.first == pair.lanes.first;
-    char *tile = job->tiles + 2 * (size_t)worker * job->tile_bytes,
-         *turned = tile + job->tile_bytes;
+    char *tile = job->tiles + (size_t)worker * job->tile_bytes;
     cc_batch *batch = &job->work->batches[2 * worker];
     CC_TRY(space->load(space, batch, pair.lanes));
 
@@ -66,16 +64,10 @@ static cc_status sweep_pair(void *context, size_t task, int worker)
         cc_subset strip = cc_part(pair.rows, first, job->strip);
         if (space->pair_nanoseconds > 50) CC_TRY(cc_poll(job->crew, worker));
         CC_TRY(space->measure(space, batch, strip, tile, job->block));
-        cc_tally_tile(groups, lanes, strip, space->dtype, tile, job->block);
-        if (diagonal) continue;
-
-        const void *tile_rows[LARGEST_BLOCK];
-        for (size_t r = 0; r < strip.count; r++)
-            tile_rows[r] = tile + r * job->block * cc_dtype_size(space->dtype);
-        cc_distance_kernels_for(space->dtype)
-            ->transpose(tile_rows, strip.count, pair.lanes.count, turned, job->strip);
-        cc_tally_tile(groups, cc_tally_part(rows, first, job->strip), pair.lanes, space->dtype,
-                      turned, job->strip);
+        cc_tally_tile(groups, lanes, strip, (cc_tile){tile, space->dtype, job->block, false});
+        if (!diagonal)
+            cc_tally_tile(groups, cc_tally_part(rows, first, job->strip), pair.lanes,
+                          (cc_tile){tile, space->dtype, job->block, true});
     }
     give_back(job->work->tally, lanes);
     if (!diagonal) give_back(job->work->tally, rows);
@@ -98,14 +90,13 @@ static cc_status sweep_ranges(const cc_workspace *work, const cc_subset *ranges,
         longest = CC_MAX(longest, ranges[i].count);
         n_pairs += (double)ranges[i].count * (double)ranges[i].count / 2;
     }
-    /* Large blocks cost least, but a diagonal tile takes its pairs twice, and a round needs tasks.
-     */
+    /* Large blocks cost least, but a diagonal tile takes pairs twice, and a round needs tasks. */
     sweep job = {
         .work = work, .crew = cc_quiet(crew), .block = cc_round_up(longest / 12, CC_LANE_MULTIPLE)};
     job.block = CC_MAX(SMALLEST_BLOCK, CC_MIN(job.block, LARGEST_BLOCK));
     job.strip = CC_MIN(space->strip, job.block);
     job.tile_bytes = job.strip * job.block * cc_dtype_size(space->dtype);
-    job.tiles = cc_take_zeroed(work->arena, 2 * cc_n_workers(crew), job.tile_bytes);
+    job.tiles = cc_take_zeroed(work->arena, cc_n_workers(crew), job.tile_bytes);
     job.pairs = cc_take(work->arena, n_ranges + space->n_points / job.block, sizeof *job.pairs);
     if (work->arena->failed) return CC_NO_MEMORY;
 

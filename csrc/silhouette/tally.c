@@ -30,18 +30,21 @@ void cc_close_cluster(const cc_groups *groups, cc_tally tally, size_t cluster)
                      tally.points.count);
 }
 
-void cc_tally_tile(const cc_groups *groups, cc_tally tally, cc_subset rows, cc_dtype dtype,
-                   const void *tile, size_t stride)
+void cc_tally_tile(const cc_groups *groups, cc_tally tally, cc_subset others, cc_tile tile)
 {
-    const cc_tally_kernels *kernels = cc_tally_kernels_for(dtype);
-    size_t row = rows.first, end = rows.first + rows.count;
-    for (size_t cluster = (size_t)groups->clusters[row]; row < end; cluster++) {
-        size_t cluster_end = groups->starts[cluster + 1], count = CC_MIN(cluster_end, end) - row;
-        const char *part = (const char *)tile + (row - rows.first) * stride * cc_dtype_size(dtype);
-        kernels->add_rows(part, stride, groups->weights + row, count, 0, tally.open,
-                          tally.points.count);
-        row += count;
-        if (row == cluster_end) cc_close_cluster(groups, tally, cluster);
+    const cc_tally_kernels *kernels = cc_tally_kernels_for(tile.dtype);
+    size_t at = others.first, end = others.first + others.count;
+    size_t step = (tile.turned ? 1 : tile.stride) * cc_dtype_size(tile.dtype);
+    for (size_t cluster = (size_t)groups->clusters[at]; at < end; cluster++) {
+        size_t cluster_end = groups->starts[cluster + 1], count = CC_MIN(cluster_end, end) - at;
+        const char *part = (const char *)tile.values + (at - others.first) * step;
+        const double *weights = groups->weights + at;
+        if (tile.turned)
+            kernels->add_lanes(part, tile.stride, weights, count, tally.open, tally.points.count);
+        else
+            kernels->add_rows(part, tile.stride, weights, count, 0, tally.open, tally.points.count);
+        at += count;
+        if (at == cluster_end) cc_close_cluster(groups, tally, cluster);
     }
 }
 

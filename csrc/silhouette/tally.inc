@@ -1,4 +1,4 @@
-/* Reductions of tiles. A point has a lane, so summing over a cluster never crosses lanes. */
+/* Reductions of tiles, in double precision. */
 
 static void KERNEL(add_rows)(const void *tile, size_t stride, const double *weights, size_t n_rows,
                              double base, double *sums, size_t n_lanes)
@@ -16,6 +16,30 @@ static void KERNEL(add_rows)(const void *tile, size_t stride, const double *weig
             double *out = sums + l + v * WIDE_LANES;
             wide_store(out, wide_add(wide_load(out), sum[v]));
         }
+    }
+}
+
+static void KERNEL(add_lanes)(const void *tile, size_t stride, const double *weights, size_t n_lanes,
+                              double *sums, size_t n_rows)
+{
+    enum { HEIGHT = 8 };
+    size_t whole = n_lanes - n_lanes % WIDE_LANES;
+    for (size_t first = 0; first < n_rows; first += HEIGHT) {
+        const real *rows = (const real *)tile + first * stride;
+        double totals[HEIGHT];
+        wide sum[HEIGHT];
+        CC_UNROLLED_FOR (size_t r = 0; r < HEIGHT; r++)
+            sum[r] = wide_set(0);
+        for (size_t l = 0; l < whole; l += WIDE_LANES)
+            CC_UNROLLED_FOR (size_t r = 0; r < HEIGHT; r++)
+                sum[r] = wide_fma(wide_from(rows + r * stride + l), wide_load(weights + l), sum[r]);
+        CC_UNROLLED_FOR (size_t r = 0; r < HEIGHT; r++)
+            totals[r] = whole ? wide_sum(sum[r]) : 0;
+        for (size_t l = whole; l < n_lanes; l++)
+            CC_UNROLLED_FOR (size_t r = 0; r < HEIGHT; r++)
+                totals[r] += weights[l] * rows[r * stride + l];
+        CC_UNROLLED_FOR (size_t r = 0; r < HEIGHT; r++)
+            sums[first + r] += totals[r];
     }
 }
 
@@ -103,6 +127,7 @@ static double KERNEL(scale_offset)(const void *row, const double *centroid, size
     return square;
 }
 
-static const cc_tally_kernels KERNEL(kernels) = {KERNEL(add_rows),   KERNEL(scatter_rows),
-                                                 KERNEL(join_other), KERNEL(keep_least),
-                                                 KERNEL(list_below), KERNEL(scale_offset)};
+static const cc_tally_kernels KERNEL(kernels) = {
+    KERNEL(add_rows),   KERNEL(add_lanes),  KERNEL(scatter_rows), KERNEL(join_other),
+    KERNEL(keep_least), KERNEL(list_below), KERNEL(scale_offset),
+};

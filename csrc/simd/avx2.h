@@ -5,6 +5,11 @@ enum { VEC_REGISTERS = 16 };
 typedef __m256d vec;
 #define OP(name) _mm256_##name##_pd
 CC_INLINE wide wide_from(const real *p) { return _mm256_loadu_pd(p); }
+CC_INLINE double wide_sum(wide a)
+{
+    __m128d half = _mm_add_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
+    return _mm_cvtsd_f64(_mm_add_sd(half, _mm_unpackhi_pd(half, half)));
+}
 CC_INLINE vec vec_gather(const real *p, const int32_t *i)
 {
     return _mm256_setr_pd(p[i[0]], p[i[1]], p[i[2]], p[i[3]]);

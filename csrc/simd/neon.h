@@ -5,6 +5,7 @@ enum { VEC_REGISTERS = 32 };
 typedef float64x2_t vec;
 #define OP(name) name##_f64
 CC_INLINE wide wide_from(const real *p) { return vld1q_f64(p); }
+CC_INLINE double wide_sum(wide a) { return vaddvq_f64(a); }
 CC_INLINE unsigned vec_less(vec a, vec b)
 {
     const uint64_t bits[] = {1, 2};

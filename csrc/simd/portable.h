@@ -31,6 +31,10 @@ CC_INLINE vec vec_zip_high(vec a, vec b)
 }
 #undef RETURN_LANES
 
+#if REAL_BITS == 64
+CC_INLINE double wide_sum(wide a) { return a.lane[0] + a.lane[1]; }
+#endif
+
 CC_INLINE void vec_store(real *p, vec a)
 {
     for (size_t i = 0; i < LANES; i++)

@@ -46,5 +46,6 @@
 #define wide_min WIDE(vec_min_)
 #define wide_max WIDE(vec_max_)
 #define wide_less WIDE(vec_less_)
+#define wide_sum WIDE(wide_sum_) /* of the lanes */
 
 #endif

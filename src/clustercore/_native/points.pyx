@@ -29,6 +29,10 @@ cdef extern from "silhouette/silhouette.h" nogil:
     cc_status cc_silhouette_from_oracle(const cc_oracle *, bint, const cc_clustering *, size_t,
                                         cc_between, double *, const cc_executor *)
 
+cdef extern from "dispersion/dispersion.h" nogil:
+    cc_status cc_dispersion(const cc_matrix *, const cc_clustering *, double *, double *,
+                            const cc_executor *)
+
 
 cdef cc_clustering as_clustering(clustering) except *:
     codes, n_codes, weights = clustering
@@ -113,10 +117,9 @@ cdef cc_status ask_oracle(void *context, cc_subset lanes, cc_subset rows, double
 
 
 cdef cc_moments as_moments(moments) except *:
-    sizes, centroids, rms_radii, mean_radii = moments
+    sizes, centroids, rms_radii = moments
     return cc_moments(len(sizes), centroids.shape[2], <double *>address(sizes),
-                      <double *>address(centroids), <double *>address(rms_radii),
-                      <double *>address(mean_radii))
+                      <double *>address(centroids), <double *>address(rms_radii), NULL)
 
 
 def measure_moments(matrix, clustering, moments, Team team not None):
@@ -146,11 +149,13 @@ def calinski_harabasz(moments, Team team not None):
     return score
 
 
-def davies_bouldin(moments, Team team not None):
-    cdef cc_moments view = as_moments(moments)
-    cdef double score = 0
+def dispersion(matrix, clustering, bint both, Team team not None):
+    """Calinski-Harabasz and, if ``both``, Davies-Bouldin."""
+    cdef cc_matrix points = as_matrix(matrix)
+    cdef cc_clustering labels = as_clustering(clustering)
+    cdef double ratio = 0, index = 0
     cdef cc_status status
     with nogil:
-        status = cc_davies_bouldin(&view, &score, &team.executor)
+        status = cc_dispersion(&points, &labels, &ratio, &index if both else NULL, &team.executor)
     team.check(status)
-    return score
+    return ratio, index

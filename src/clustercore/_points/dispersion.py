@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from .._matrix import Matrix, as_matrix
+from .._matrix import Matrix, as_matrix, not_finite_error
 from .._native import points as native
-from .._native.team import Team, team_for
+from .._native.team import NotFinite, Team, team_for
 from .clustering import Clustering, as_clustering
-from .moments import Moments
 
 
 def calinski_harabasz_score(X: Any, labels: Any, *, n_threads: int | None = None) -> float:
@@ -35,10 +34,7 @@ def calinski_harabasz_score(X: Any, labels: Any, *, n_threads: int | None = None
     >>> round(cc.calinski_harabasz_score(X, [0, 0, 0, 1, 1, 1]), 4)
     48.4
     """
-    points = as_matrix(X, "X")
-    clustering = as_clustering(labels, points.shape[0], n_threads)
-    with _team_for(points, clustering, n_threads) as team:
-        return native.calinski_harabasz(shape_moments(points, clustering, team, False), team)
+    return _scores(X, labels, False, n_threads)[0]
 
 
 def davies_bouldin_score(X: Any, labels: Any, *, n_threads: int | None = None) -> float:
@@ -64,25 +60,31 @@ def davies_bouldin_score(X: Any, labels: Any, *, n_threads: int | None = None) -
     >>> round(cc.davies_bouldin_score(X, [0, 0, 0, 1, 1, 1]), 4)
     0.2424
     """
+    return _scores(X, labels, True, n_threads)[1]
+
+
+def _scores(X: Any, labels: Any, both: bool, n_threads: int | None) -> tuple[float, float]:
     points = as_matrix(X, "X")
-    clustering = as_clustering(labels, points.shape[0], n_threads)
-    with _team_for(points, clustering, n_threads) as team:
-        return native.davies_bouldin(shape_moments(points, clustering, team, True), team)
-
-
-def _team_for(points: Matrix, clustering: Clustering, n_threads: int | None) -> Team:
     n, d = points.shape
-    return team_for((n + clustering.n_codes**2) * (d + 4), n_threads)
+    clustering = as_clustering(labels, n, n_threads)
+    team = team_for((n + clustering.n_codes**2) * (d + 4), n_threads)
+    return dispersion(points, clustering, both, team)
 
 
-def shape_moments(points: Matrix, clustering: Clustering, team: Team, mean_radii: bool) -> Moments:
-    """Moments for scores that ignore both scale and the columns that hold only zeros."""
+def dispersion(
+    points: Matrix, clustering: Clustering, both: bool, team: Team
+) -> tuple[float, float]:
+    """Calinski-Harabasz and, if ``both``, Davies-Bouldin. Both ignore scale and empty columns."""
     if points.columns is not None and points.shape[1] > len(points.columns):
         used, columns = np.unique(points.columns, return_inverse=True)
         shape = points.shape[0], max(len(used), 1)
-        points = points._replace(shape=shape, columns=columns.astype(np.int32))
+        compact = points._replace(shape=shape, columns=columns.astype(np.int32))
+    else:
+        compact = points
     try:
-        return Moments.of(points, clustering, team, mean_radii)
-    except OverflowError:
-        smaller = points._replace(values=points.values * 2.0**-128)
-        return Moments.of(smaller, clustering, team, mean_radii)
+        return native.dispersion(compact, clustering, both, team)
+    except NotFinite:
+        if error := not_finite_error(points, "X"):
+            raise error from None
+    smaller = compact._replace(values=compact.values * 2.0**-128)  # only the sums overflowed
+    return native.dispersion(smaller, clustering, both, team)

@@ -9,7 +9,7 @@ from .._native import points as native
 from .._native.team import Team
 from .._progress import Progress
 from .clustering import as_clustering
-from .dispersion import shape_moments
+from .dispersion import dispersion
 from .silhouette import threads_for
 from .sources import Metric, Points, as_source
 
@@ -74,7 +74,5 @@ def evaluate(
             scores[0] = job.samples.mean(axis=1)
         for i, clustering in enumerate(clusterings):
             if isinstance(source, Points):
-                moments = shape_moments(source.matrix, clustering, team, mean_radii=True)
-                scores[1, i] = native.calinski_harabasz(moments, team)
-                scores[2, i] = native.davies_bouldin(moments, team)
+                scores[1:, i] = dispersion(source.matrix, clustering, True, team)
     return Evaluation(*(scores[:, 0].tolist() if many is None else scores))

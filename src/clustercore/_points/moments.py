@@ -1,4 +1,4 @@
-"""Each cluster's size, centroid and radii."""
+"""Each cluster's size, centroid and radius."""
 
 from typing import NamedTuple, Self
 
@@ -17,23 +17,15 @@ class Moments(NamedTuple):
     sizes: NDArray[np.float64]
     centroids: NDArray[np.float64]
     rms_radii: NDArray[np.float64]
-    mean_radii: NDArray[np.float64] | None = None
 
     @classmethod
-    def zeros(cls, n_clusters: int, n_columns: int, mean_radii: bool = False) -> Self:
-        return cls(
-            np.zeros(n_clusters),
-            np.zeros((n_clusters, 2, n_columns)),
-            np.zeros(n_clusters),
-            np.zeros(n_clusters) if mean_radii else None,
-        )
+    def zeros(cls, n_clusters: int, n_columns: int) -> Self:
+        return cls(np.zeros(n_clusters), np.zeros((n_clusters, 2, n_columns)), np.zeros(n_clusters))
 
     @classmethod
-    def of(
-        cls, points: Matrix, clustering: Clustering, team: Team, mean_radii: bool = False
-    ) -> Self:
+    def of(cls, points: Matrix, clustering: Clustering, team: Team) -> Self:
         """Raises OverflowError if the points are finite but their sums are not."""
-        moments = cls.zeros(clustering.n_codes, points.shape[1], mean_radii)
+        moments = cls.zeros(clustering.n_codes, points.shape[1])
         try:
             native.measure_moments(points, clustering, moments, team)
         except NotFinite:
