@@ -6,6 +6,13 @@
 
 #include "base/base.h"
 
+#ifdef CC_POISON_PADDING /* so that AddressSanitizer sees an overrun of even one byte */
+#include <sanitizer/asan_interface.h>
+#define FORBID(from, to) __asan_poison_memory_region(from, (size_t)((to) - (from)))
+#else
+#define FORBID(from, to) ((void)0)
+#endif
+
 enum { CACHE_LINE = 64, PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 struct cc_block {
@@ -30,15 +37,16 @@ static void prefer_huge_pages(char *start, size_t bytes)
 static void *take(cc_arena *arena, size_t count, size_t size, bool zeroed)
 {
     struct cc_block *block = NULL;
-    if (size == 0 || count <= PTRDIFF_MAX / 2 / size) {
-        size_t bytes = count * size + sizeof *block + CACHE_LINE;
+    size_t bytes = count * size + sizeof *block + CACHE_LINE;
+    if (size == 0 || count <= PTRDIFF_MAX / 2 / size)
         block = zeroed ? calloc(1, bytes) : malloc(bytes);
-    }
     if (!block) {
         arena->failed = true;
         return NULL;
     }
     char *start = align_up((char *)(block + 1), CACHE_LINE);
+    FORBID((char *)(block + 1), start);
+    FORBID(start + count * size, (char *)block + bytes);
     prefer_huge_pages(start, count * size);
     block->previous = arena->last;
     arena->last = block;

@@ -1,7 +1,10 @@
 #include "base/base.h"
 
-/* Below this, waking a thread and waiting for it costs more than the thread saves. */
-#define WORTH_THREADS_NANOSECONDS 150e3
+/* Below this, waking a thread and waiting for it costs more than the thread saves. The sanitizers'
+ * builds set it to 0, so that small inputs put every loop on threads. */
+#ifndef CC_WORTH_THREADS_NANOSECONDS
+#define CC_WORTH_THREADS_NANOSECONDS 150e3
+#endif
 
 typedef struct {
     cc_crew crew;
@@ -27,7 +30,7 @@ static cc_status poll_then_work(void *context, size_t index, int worker)
 cc_status cc_run(cc_crew crew, cc_task task, void *context, size_t n_tasks, double nanoseconds)
 {
     polled_job job = {crew, task, context, n_tasks};
-    if (cc_n_workers(crew) > 1 && n_tasks > 1 && nanoseconds >= WORTH_THREADS_NANOSECONDS)
+    if (cc_n_workers(crew) > 1 && n_tasks > 1 && nanoseconds >= CC_WORTH_THREADS_NANOSECONDS)
         return crew.executor->run(crew.executor->state, poll_then_work, &job, n_tasks);
     for (size_t i = 0; i < n_tasks; i++)
         CC_TRY(poll_then_work(&job, i, 0));

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -182,19 +183,36 @@ def _sparse_matrix(data: Any, name: str) -> Matrix:
     dtype = working_dtype(data.dtype)
     if data.format == "csr" and (rows := _canonical_rows(data, shape, dtype)):
         return rows
-    # SciPy's routines trust the indices, and some sort them in place: check a private copy first.
     try:
-        data = data.copy()
-        if hasattr(data, "check_format"):
-            data.check_format(full_check=True)
-        data = data.tocsr()
-    except ValueError as error:
+        data = _checked_copy(data).tocsr()
+    except (ValueError, OverflowError) as error:
         raise ValueError(f"{name} is a damaged sparse matrix: {error}") from None
     data.data = data.data.astype(dtype, copy=False)
     data.sum_duplicates()
     if rows := _canonical_rows(data, shape, dtype):
         return rows
     raise ValueError(f"{name} is a damaged sparse matrix: its indices are out of range")
+
+
+def _checked_copy(data: Any) -> Any:
+    """SciPy's routines trust the indices, and some sort them in place."""
+    if data.format == "lil":  # whose own copy drops the columns that are out of range
+        from scipy.sparse import coo_array
+
+        lengths = [len(columns) for columns in data.rows]
+        if len(lengths) != data.shape[0] or lengths != [len(values) for values in data.data]:
+            raise ValueError("its rows and data differ in length")
+        rows = np.arange(len(lengths)).repeat(lengths)
+        columns = np.fromiter(chain.from_iterable(data.rows), np.int64)
+        values = np.fromiter(chain.from_iterable(data.data), data.dtype)
+        return coo_array((values, (rows, columns)), data.shape)
+    data = data.copy()
+    if hasattr(data, "indptr"):
+        # check_format looks at these only if the last is positive.
+        if (data.indptr[1:] < data.indptr[:-1]).any():
+            raise ValueError("its indptr must never fall")
+        data.check_format(full_check=True)
+    return data
 
 
 def _canonical_rows(data: Any, shape: tuple[int, int], dtype: DTypeLike) -> Matrix | None:

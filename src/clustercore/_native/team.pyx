@@ -3,6 +3,9 @@
 import operator
 import os
 
+import numpy as np
+
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport fabs
 from libc.stdlib cimport atoi, calloc, free, getenv
@@ -104,7 +107,7 @@ cdef class Team:
         self.last_watch = seconds_now()
         if callable(progress):
             self.progress = progress
-        elif progress not in (None, False, True):
+        elif progress is not None and not isinstance(progress, (int, np.bool_)):
             raise TypeError(
                 f"progress must be True, False or a callable of (done, total), got {progress!r}"
             )
@@ -169,14 +172,16 @@ cdef int watch(void *team, double done) noexcept nogil:
 
 cdef bint attend(Team team) noexcept:
     """Run signal handlers and report progress. True if either has raised."""
-    if team.error is not None:
-        return True
+    with cython.critical_section(team):
+        if team.error is not None:
+            return True
     try:
         PyErr_CheckSignals()
         if team.progress is not None:
             team.progress(<Py_ssize_t>(team.done * team.total), team.total)
     except BaseException as error:
-        team.error = error
+        with cython.critical_section(team):  # a worker's callback may be failing too
+            team.error = error
         return True
     team.last_watch = seconds_now()
     return False
