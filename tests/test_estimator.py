@@ -1,0 +1,330 @@
+import base64
+import copy
+import inspect
+import pickle
+import pickletools
+import tracemalloc
+
+import numpy as np
+import pytest
+import sklearn.cluster
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.base import clone
+from sklearn.datasets import make_blobs
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.metrics import make_scorer
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import estimator_html_repr
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_is_fitted
+
+import clustercore as cc
+from clustercore.sklearn import AffinityPropagation
+
+X, TRUTH = make_blobs(90, centers=[[0, 0], [8, 0], [0, 8]], random_state=0)
+S = -cdist(X, X, "sqeuclidean")
+COLUMN = np.array([[0.0], [1], [2], [7], [8], [10]])
+FORMS = [np.array, sparse.csr_array, sparse.csc_matrix, sparse.coo_matrix]
+
+# AffinityPropagation(preference=-10).fit(COLUMN), as version 0.1.0 pickled it.
+PICKLE = """
+gANjY2x1c3RlcmNvcmUuc2tsZWFybgpBZmZpbml0eVByb3BhZ2F0aW9uCimBfShYBwAAAGRhbXBpbmdOWAgAAABtYXhfaXRlck5Y
+EAAAAGNvbnZlcmdlbmNlX2l0ZXJOWAQAAABjb3B5iFgKAAAAcHJlZmVyZW5jZUr2////WAgAAABhZmZpbml0eVgJAAAAZXVjbGlk
+ZWFuWAcAAAB2ZXJib3NliVgMAAAAcmFuZG9tX3N0YXRlTlgTAAAAcHJlZmVyZW5jZV9xdWFudGlsZU5YCgAAAG5fY2x1c3RlcnNO
+WAYAAABwb2xpc2iIWAkAAABuX3RocmVhZHNOWAgAAABwcm9ncmVzc4lYDgAAAG5fZmVhdHVyZXNfaW5fSwFYBwAAAF9wb2ludHNj
+bnVtcHkuX2NvcmUubXVsdGlhcnJheQpfcmVjb25zdHJ1Y3QKcQBjbnVtcHkKbmRhcnJheQpxAUsAhUMBYnECh1IoSwFLBksBhmNu
+dW1weQpkdHlwZQpxA1gCAAAAZjiJiIdScQQoSwNYAQAAADxxBU5OTkr/////Sv////9LAHRiiUMwAAAAAAAAAAAAAAAAAADwPwAA
+AAAAAABAAAAAAAAAHEAAAAAAAAAgQAAAAAAAACRAdGJYEAAAAGNsdXN0ZXJfY2VudGVyc19oAGgBSwCFaAKHUihLAUsCSwGGaASJ
+QxAAAAAAAADwPwAAAAAAACBAdGJYGAAAAGNsdXN0ZXJfY2VudGVyc19pbmRpY2VzX2gAaAFLAIVoAodSKEsBSwKFaANYAgAAAGk4
+iYiHUnEGKEsDaAVOTk5K/////0r/////SwB0YolDEAEAAAAAAAAABAAAAAAAAAB0YlgHAAAAbGFiZWxzX2gAaAFLAIVoAodSKEsB
+SwaFaAaJQzAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAABAAAAAAAAAAEAAAAAAAAAAQAAAAAAAAB0YlgLAAAAcHJlZmVyZW5jZV9H
+wCQAAAAAAABYDwAAAG5ldF9zaW1pbGFyaXR5X0fAOwAAAAAAAFgKAAAAY29udmVyZ2VkX4hYBwAAAG5faXRlcl9LdXViLg==
+"""
+
+
+class WithoutPredict(AffinityPropagation):
+    """The checks call ``predict`` wherever it exists, and similarities do not allow it."""
+
+    @property
+    def predict(self):
+        raise AttributeError("predict")
+
+
+def inapplicable_checks(estimator):
+    if estimator.affinity != "precomputed":
+        return {}
+    return dict.fromkeys(["check_clustering", "check_estimators_nan_inf"], "its X is not square")
+
+
+# Some versions put a generator in this mark, which pytest deprecates.
+CHECKS = parametrize_with_checks(
+    [AffinityPropagation(), WithoutPredict(affinity="precomputed")],
+    expected_failed_checks=inapplicable_checks,
+)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")  # at max_iter=5
+@pytest.mark.filterwarnings("ignore:The points have mutually equal similarities")
+@pytest.mark.parametrize(CHECKS.args[0], list(CHECKS.args[1]), **CHECKS.kwargs)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"preference": "min", "n_threads": 1},
+        {"preference": np.linspace(-90, -10, 90)},
+        {"preference_quantile": 0.9, "polish": False, "random_state": 3},
+        {"n_clusters": 7},
+        {"damping": 0.7, "convergence_iter": 20, "max_iter": 500},
+    ],
+)
+@pytest.mark.parametrize("affinity", ["euclidean", "precomputed"])
+def test_fit_is_find_exemplars(affinity, options):
+    data, metric = (X, "sqeuclidean") if affinity == "euclidean" else (S, "similarity")
+    model = AffinityPropagation(affinity=affinity, **options).fit(data)
+    result = cc.find_exemplars(data, metric, **options)
+    assert_array_equal(model.cluster_centers_indices_, result.exemplars)
+    assert_array_equal(model.labels_, result.labels)
+    assert_array_equal(model.preference_, result.preference)
+    assert (model.net_similarity_, model.n_iter_) == (result.net_similarity, result.n_iter)
+    assert model.converged_ is True
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_textbook_settings_give_scikit_learns_model(form):
+    settings = {"preference": -40, "damping": 0.8, "convergence_iter": 15, "max_iter": 200}
+    ours = AffinityPropagation(polish=False, **settings).fit(form(X))
+    theirs = sklearn.cluster.AffinityPropagation(random_state=0, **settings).fit(form(X))
+    assert ours.n_iter_ == theirs.n_iter_
+    assert_array_equal(ours.labels_, theirs.labels_)
+    assert_array_equal(ours.cluster_centers_indices_, theirs.cluster_centers_indices_)
+    assert type(ours.cluster_centers_) is type(theirs.cluster_centers_)
+    assert abs(ours.cluster_centers_ - theirs.cluster_centers_).max() == 0
+
+
+def test_n_clusters_overrides_preference():
+    assert AffinityPropagation(preference=0, n_clusters=2).fit_predict(X).max() == 1
+
+
+def test_progress_and_verbose(capsys):
+    reports = []
+    AffinityPropagation(verbose=True, progress=lambda *report: reports.append(report)).fit(X)
+    assert reports[-1][0] == reports[-1][1]
+    assert "Converged" in capsys.readouterr().out
+
+
+def test_a_run_cut_short_warns_and_still_predicts():
+    with pytest.warns(ConvergenceWarning):
+        model = AffinityPropagation(max_iter=1).fit(X)
+    assert not model.converged_
+    assert_array_equal(model.predict(X), model.labels_)
+
+
+@pytest.mark.parametrize("absent", [False, True])
+def test_forbidden_links(absent):
+    points = np.array([[3], [13], [19], [21], [24], [27]])
+    similarities = -cdist(points, points, "sqeuclidean")
+    similarities[similarities < -16] = 0 if absent else -np.inf
+    model = AffinityPropagation(affinity="precomputed", preference=-20)
+    model.fit(sparse.csr_array(similarities) if absent else similarities)
+    assert (len(model.cluster_centers_indices_), model.net_similarity_) == (4, -93)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_unusable_similarities(value):
+    with pytest.raises(ValueError, match="at row 0, column 1"):
+        AffinityPropagation(affinity="precomputed").fit([[0, value], [-1, 0]])
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_similarities_are_read_in_place(order):
+    similarities = np.array(S, order=order)
+    similarities.flags.writeable = False
+    model = AffinityPropagation(affinity="precomputed").fit(similarities)
+    assert model.affinity_matrix_ is similarities
+    assert_array_equal(model.labels_, AffinityPropagation().fit_predict(X))
+
+
+@pytest.mark.parametrize("fitted_form", FORMS[:2])
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("offset", [0, 1.7e9])
+def test_predict_is_the_nearest_exemplar_at_any_offset(offset, form, fitted_form):
+    model = AffinityPropagation(n_clusters=12).fit(fitted_form(X + offset))
+    new = np.random.default_rng(0).uniform(-3, 11, (400, 2)) + offset
+    nearest = cdist(new, (X + offset)[model.cluster_centers_indices_]).argmin(axis=1)
+    assert_array_equal(model.predict(form(new)), nearest)
+    assert_array_equal(model.predict(form(X + offset)), model.labels_)
+
+
+@pytest.mark.parametrize("scale", [np.float32(1e-30), np.float32(1e30), 1e-170, 1e160])
+def test_predict_at_any_scale(scale):
+    dtype = np.asarray(scale).dtype
+    model = AffinityPropagation(n_clusters=2).fit(COLUMN.astype(dtype) * scale)
+    assert model.predict(np.array([[4.4], [4.6]], dtype) * scale).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_huge_point_leaves_other_predictions_alone(dtype):
+    points = (X * 1e-6).astype(dtype)
+    model = AffinityPropagation().fit(points)
+    huge = np.full((1, 2), np.finfo(dtype).max, dtype)
+    assert_array_equal(model.predict(np.vstack([points, huge]))[:-1], model.labels_)
+
+
+@pytest.mark.parametrize("form", FORMS[:2])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("step", [1, 0.1])
+def test_predict_settles_ties_as_fit_does(step, dtype, form):
+    lattice = form((np.indices((5, 5, 5)).reshape(3, -1).T * step).astype(dtype))
+    model = AffinityPropagation(n_clusters=9).fit(lattice)
+    assert_array_equal(model.predict(lattice), model.labels_)
+
+
+def test_predict_keeps_the_precision_of_new_points():
+    model = AffinityPropagation(preference=-10).fit(COLUMN.astype(np.float32))
+    assert model.predict([[4.5 - 1e-12], [4.5 + 1e-12]]).tolist() == [0, 1]
+
+
+def test_predict_works_in_blocks():
+    model = AffinityPropagation(preference=0).fit(np.arange(500.0)[:, None])
+    new = np.random.default_rng(0).uniform(0, 499, (40_000, 1))
+    tracemalloc.start()
+    try:
+        labels = model.predict(new)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert_array_equal(labels, new[:, 0].round())
+    assert peak < 40_000 * 500 * 8 / 4
+
+
+@pytest.mark.parametrize("form", FORMS[:2])
+def test_affinity_matrix_is_of_the_points_as_they_were(form):
+    points = form(X + 1.7e9)
+    model = AffinityPropagation().fit(points)
+    points *= 2
+    assert_allclose(model.affinity_matrix_, -cdist(X + 1.7e9, X + 1.7e9, "sqeuclidean"), 1e-14)
+    assert model.affinity_matrix_ is model.affinity_matrix_
+    assert_array_equal(model.predict(X + 1.7e9), model.labels_)
+
+
+def test_affinity_matrix_of_several_blocks():
+    points, _ = make_blobs(1100, random_state=0)
+    model = AffinityPropagation().fit(points.astype(np.float32))
+    assert model.affinity_matrix_.dtype == np.float32
+    assert_allclose(model.affinity_matrix_, -cdist(points, points, "sqeuclidean"), 1e-4, 1e-5)
+
+
+@pytest.mark.parametrize(
+    "look",
+    [repr, dir, inspect.getmembers, estimator_html_repr, check_is_fitted, pickle.dumps, copy.copy],
+)
+def test_looking_at_a_model_does_not_build_the_matrix(look):
+    model = AffinityPropagation().fit(X)
+    look(model)
+    assert "affinity_matrix_" not in vars(model)
+
+
+def test_refitting_forgets_the_last_fit():
+    model = AffinityPropagation()
+    assert not hasattr(model, "affinity_matrix_")
+    assert model.fit(X).affinity_matrix_.shape == (90, 90)
+    assert model.fit(COLUMN).affinity_matrix_.shape == (6, 6)
+    model.set_params(affinity="precomputed").fit(S)
+    with pytest.raises(ValueError, match="not supported when affinity='precomputed'"):
+        model.predict(S)
+    with pytest.raises(ValueError, match="square"):
+        model.fit(X)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+
+
+def test_a_pickle_holds_neither_the_matrix_nor_a_private_class():
+    model = AffinityPropagation().fit(X)
+    matrix = model.affinity_matrix_
+    data = pickle.dumps(model)
+    assert len(data) < matrix.nbytes / 10
+    assert model.affinity_matrix_ is matrix
+    assert_array_equal(pickle.loads(data).affinity_matrix_, matrix)
+    words = {word for _, word, _ in pickletools.genops(data) if isinstance(word, str)}
+    assert {word for word in words if "clustercore" in word} == {"clustercore.sklearn"}
+
+
+def test_a_pickle_keeps_precomputed_similarities():
+    model = AffinityPropagation(affinity="precomputed").fit(S)
+    assert_array_equal(pickle.loads(pickle.dumps(model)).affinity_matrix_, S)
+
+
+def test_the_first_versions_pickle_loads():
+    model = pickle.loads(base64.b64decode(PICKLE))
+    assert model.predict([[4], [5]]).tolist() == [0, 1]
+    assert model.net_similarity_ == -27
+    assert_array_equal(model.affinity_matrix_, -((COLUMN - COLUMN.T) ** 2))
+    assert_array_equal(clone(model).fit_predict(COLUMN), model.labels_)
+
+
+def test_grid_search_over_a_pipeline():
+    pipeline = make_pipeline(StandardScaler(), AffinityPropagation())
+    grid = {"affinitypropagation__n_clusters": [2, 3, 6]}
+    search = GridSearchCV(pipeline, grid, scoring=make_scorer(cc.adjusted_rand_score), cv=3)
+    search.fit(X, TRUTH)
+    assert search.best_params_ == {"affinitypropagation__n_clusters": 3}
+    assert cc.adjusted_rand_score(TRUTH, search.predict(X)) == 1
+
+
+def test_grid_search_splits_similarities_both_ways():
+    model = AffinityPropagation(affinity="precomputed")
+    search = GridSearchCV(
+        model, {"n_clusters": [1, 3]}, scoring=lambda fitted, *_: fitted.net_similarity_, cv=3
+    )
+    assert search.fit(S).best_params_ == {"n_clusters": 3}
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_dataframes(library):
+    frame = pytest.importorskip(library).DataFrame({"x": X[:, 0], "y": X[:, 1]})
+    model = AffinityPropagation().fit(frame)
+    assert_array_equal(model.cluster_centers_, AffinityPropagation().fit(X).cluster_centers_)
+    assert_array_equal(model.predict(frame), model.labels_)
+    if not hasattr(StandardScaler().fit(frame), "feature_names_in_"):
+        pytest.skip(f"this scikit-learn cannot read the column names of this {library}")
+    assert model.feature_names_in_.tolist() == ["x", "y"]
+    with pytest.raises(ValueError, match="feature names should match"):
+        model.predict(frame[["y", "x"]])
+
+
+@pytest.mark.parametrize(
+    ("points", "message"),
+    [
+        ([[0], [np.nan]], "X contains NaN at row 1"),
+        (sparse.csr_array([[0], [np.inf]]), "X contains infinity at row 1"),
+        (np.ma.masked_equal([[0], [1]], 1), "X is masked"),
+        ([0, 1], "Reshape your data"),
+        ([["a"], ["b"]], "strings"),
+    ],
+)
+def test_bad_points(points, message):
+    for method in AffinityPropagation().fit, AffinityPropagation().fit(COLUMN).predict:
+        with pytest.raises(ValueError, match=message):
+            method(points)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"affinity": "cosine"},
+        {"damping": 1},
+        {"max_iter": 0},
+        {"preference": -1, "preference_quantile": 0},
+    ],
+)
+def test_bad_parameters_are_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        AffinityPropagation(**options).fit(X)
