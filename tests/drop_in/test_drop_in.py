@@ -41,7 +41,7 @@ def run(tmp_path_factory):
     environment = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("PYTEST_", "SKLEARN_"))
+        if not name.startswith(("PYTEST_", "SKLEARN_", "SCIPY_ARRAY_API"))
     } | {
         "PYTHONPATH": os.pathsep.join(map(str, paths)),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
