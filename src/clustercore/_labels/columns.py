@@ -67,6 +67,8 @@ def _read_polars(column: Any) -> Column:
         raise Missing(column.is_null().arg_max(), "null")
     if column.dtype == pl.String:
         column = column.cast(pl.Categorical)
+    if column.dtype == pl.Time:  # finer than Python's times of day
+        return column.to_physical().to_numpy().view("m8[ns]"), None
     if column.dtype not in (pl.Categorical, pl.Enum):
         kind = column.dtype.base_type().__name__
         in_numpy = kind.startswith(("Int", "UInt", "Float", "Bool", "Date", "Duration"))
@@ -95,7 +97,11 @@ def _read_arrow(column: Any) -> Column:
     if _is_text(column.type):
         column = column.dictionary_encode()
     elif types.is_dictionary(column.type):
+        if column.num_chunks > 1:  # together, the dictionaries may outgrow narrow indices
+            column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
         column = column.unify_dictionaries()
+    elif column.type == pa.time64("ns"):  # finer than Python's times of day
+        return column.cast(pa.int64()).to_numpy().view("m8[ns]"), None
     elif types.is_primitive(column.type):
         return column.to_numpy(), None
     else:

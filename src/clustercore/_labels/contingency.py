@@ -8,14 +8,15 @@ from numpy.typing import NDArray
 
 from .._native.labels import Table, count
 from .counting import count_arrays, count_matrix
-from .encode import Labels, as_column, as_labels
-from .keys import are_among, as_label_list, sorting_order, unite
+from .encode import Labels, as_column, as_labels, dense_codes
+from .keys import are_among, as_label_list, sort_keys, unite
 from .matching import largest_matching
 from .scores import Scores
 
 FORMAT = 1  # of a pickle
 
 Cells = tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]
+Side = tuple[NDArray[Any], NDArray[np.intp]]  # labels, ascending; and by the core's place, an index
 
 
 class Contingency:
@@ -58,31 +59,31 @@ class Contingency:
     ) -> None:
         truth = as_labels(labels_true, "labels_true", n_threads)
         predicted = as_labels(labels_pred, "labels_pred", n_threads)
-        self._name(count_arrays(truth, predicted, sample_weight, n_threads), truth, predicted)
-        ignored_rows = are_among(self.row_labels, as_label_list(ignore_true))
-        ignored_columns = are_among(self.column_labels, as_label_list(ignore_pred))
+        self._hold_items(count_arrays(truth, predicted, sample_weight, n_threads), truth, predicted)
+        ignored_rows = are_among(self.row_labels, as_label_list(ignore_true), "ignore_true")
+        ignored_columns = are_among(self.column_labels, as_label_list(ignore_pred), "ignore_pred")
         if ignored_rows.any() or ignored_columns.any():
             rows, columns, counts = self._cells()
             counts[ignored_rows[rows] | ignored_columns[columns]] = 0
-            table = count(rows, columns, counts, self._table.whole, n_threads)
-            names = Labels(rows, self.row_labels.take), Labels(columns, self.column_labels.take)
-            self._name(table, *names)
+            self._hold_items(
+                count(rows, columns, counts, self._table.whole, n_threads),
+                Labels(rows, self.row_labels.take),
+                Labels(columns, self.column_labels.take),
+            )
 
-    def _name(self, table: Table, truth: Labels, predicted: Labels, every: bool = False) -> Self:
-        """Take the table of these labels. With ``every``, their ids are all to be listed."""
+    def _hold_items(self, table: Table, truth: Labels, predicted: Labels) -> Self:
+        """Become the table of these labelings, which lists only the labels that have items."""
         self._table = table
-        self.row_labels, self._row_places = _list_side(table, 0, truth, every)
-        self.column_labels, self._column_places = _list_side(table, 1, predicted, every)
+        self.row_labels, self._row_places = _side_of_items(table, 0, truth)
+        self.column_labels, self._column_places = _side_of_items(table, 1, predicted)
         return self
 
-    @classmethod
-    def _of(cls, table: Table, truth: Labels, predicted: Labels) -> Self:
-        return cls.__new__(cls)._name(table, truth, predicted)
-
-    def _index(self, table: Table, row_labels: NDArray[Any], column_labels: NDArray[Any]) -> Self:
-        """Take a table whose ids are indices of these labels, and keep those with no items."""
-        sides = (Labels(np.arange(len(keys)), keys.take) for keys in (row_labels, column_labels))
-        return self._name(table, next(sides), next(sides), every=True)
+    def _hold_indices(self, table: Table, rows: NDArray[Any], columns: NDArray[Any]) -> Self:
+        """Become a table whose ids are indices of these labels, and which lists them all."""
+        self._table = table
+        self.row_labels, self._row_places = _side_of_indices(table, 0, rows)
+        self.column_labels, self._column_places = _side_of_indices(table, 1, columns)
+        return self
 
     @classmethod
     def from_counts(cls, counts: Any, *, n_threads: int | None = None) -> Self:
@@ -91,7 +92,7 @@ class Contingency:
         Its labels are the row and column numbers, empty ones included.
         """
         table, (n_rows, n_columns) = count_matrix(counts, "counts", n_threads)
-        return cls.__new__(cls)._index(table, np.arange(n_rows), np.arange(n_columns))
+        return cls.__new__(cls)._hold_indices(table, np.arange(n_rows), np.arange(n_columns))
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -143,7 +144,7 @@ class Contingency:
             all(table._table.whole for table in tables),
             tables[0]._table.n_threads,
         )
-        return cls.__new__(cls)._index(merged, row_labels, column_labels)
+        return cls.__new__(cls)._hold_indices(merged, row_labels, column_labels)
 
     def __add__(self, other: "Contingency") -> Self:
         return self._merge([self, other]) if isinstance(other, Contingency) else NotImplemented
@@ -179,13 +180,12 @@ class Contingency:
             raise ValueError(
                 f"the pickled Contingency is damaged, or from a later release: {error}"
             ) from None
-        self._index(table, state["row_labels"], state["column_labels"])
+        self._hold_indices(table, state["row_labels"], state["column_labels"])
 
 
 def _indices(state: dict[str, Any], side: str, shape: tuple[int, ...]) -> NDArray[np.int32]:
     labels, indices = state[f"{side}_labels"], state[f"{side}s"]
-    as_column(labels, f"{side}_labels")
-    if len(unite([labels])[0]) != len(labels):
+    if len(dense_codes(as_column(labels, f"{side}_labels"))[1]) != labels.size:
         raise ValueError(f"its {side} labels repeat")
     if indices.dtype.kind != "i" or indices.shape != shape or len(shape) != 1:
         raise ValueError(f"its {side}s do not match its counts")
@@ -194,22 +194,18 @@ def _indices(state: dict[str, Any], side: str, shape: tuple[int, ...]) -> NDArra
     return np.array(indices, np.int32)
 
 
-def _list_side(
-    table: Table, side: int, labels: Labels, every: bool
-) -> tuple[NDArray[Any], NDArray[np.intp]]:
-    """One side's labels, ascending, and where each of the table's own places is among them."""
+def _side_of_items(table: Table, side: int, labels: Labels) -> Side:
     ids, sums = table.axis(side)
-    used = np.flatnonzero(sums)
-    ids = ids[used].astype(f"i{labels.ids.itemsize}").view(labels.ids.dtype)
-    keys = labels.named(labels.ids if every else ids)
-    order = sorting_order(keys)
-    ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(order))
+    used = sums > 0
     places = np.zeros(len(sums), np.intp)
-    places[used] = ranks[ids] if every else ranks
-    keys = keys[order]
-    keys.flags.writeable = False
+    own_ids = ids[used].astype(f"i{labels.ids.itemsize}").view(labels.ids.dtype)
+    keys, places[used] = sort_keys(labels.named(own_ids))
     return keys, places
+
+
+def _side_of_indices(table: Table, side: int, keys: NDArray[Any]) -> Side:
+    keys, ranks = sort_keys(keys)
+    return keys, ranks.take(table.axis(side)[0], mode="clip")  # an empty place may lie outside
 
 
 def compare(

@@ -39,8 +39,10 @@ def as_labels(labels: Any, name: str, n_threads: int | None = None) -> Labels:
         return Labels(labels)
     if isinstance(labels, np.ndarray):
         return _from_array(labels, name, n_threads)
-    if isinstance(labels, range) and max(abs(labels.start), abs(labels.stop)) < 2**53:
-        return Labels(np.arange(labels.start, labels.stop, labels.step))
+    if isinstance(labels, range):
+        bounds = labels.start, labels.stop, labels.step
+        if max(map(abs, bounds)) < 2**50:  # NumPy finds the length in floating point
+            return Labels(np.arange(*bounds))
     if isinstance(labels, Sequence) and not isinstance(labels, str | bytes):
         if labels and is_collection(labels[0]):
             return _from_array(np.array(labels, object), name, n_threads)

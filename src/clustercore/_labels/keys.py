@@ -7,20 +7,33 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._native.objects import is_missing
-from .encode import as_column, as_keys, dense_codes
+from .encode import as_column, as_keys, dense_codes, is_collection
 
 
-def sorting_order(keys: NDArray[Any]) -> NDArray[np.intp]:
-    """Ascending, and by type first for labels that Python cannot compare."""
+def sort_keys(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """A read-only copy in ascending order, and each key's place in it."""
+    order = _ascending(keys)
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    keys = keys[order]
+    keys.flags.writeable = False
+    return keys, ranks
+
+
+def _ascending(keys: NDArray[Any]) -> NDArray[np.intp]:
+    """Labels that Python cannot compare go by the name of their type, and failing that by repr."""
     try:
         return keys.argsort(kind="stable")
-    except TypeError:
-        ranks = [(type(key).__name__, repr(key)) for key in keys]
-        return np.array(sorted(range(len(keys)), key=ranks.__getitem__), np.intp)
+    except (TypeError, ValueError):
+        types = np.array([type(key).__name__ for key in keys])
+    groups = [np.flatnonzero(types == name) for name in np.unique(types)]
+    if len(groups) == 1:
+        return np.argsort([repr(key) for key in keys], kind="stable")
+    return np.concatenate([group[_ascending(keys[group])] for group in groups])
 
 
 def _as_list(keys: NDArray[Any]) -> list[Any]:
-    return list(keys) if keys.dtype.kind in "mM" else keys.tolist()  # which turns times to ints
+    return list(keys) if keys.dtype.kind in "mM" else keys.tolist()  # tolist makes some times ints
 
 
 def unite(parts: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], list[NDArray[np.int32]]]:
@@ -38,19 +51,19 @@ def unite(parts: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], list[NDArray[np.
 
 def as_label_list(chosen: Any) -> list[Any]:
     """The labels of an argument that takes one or several."""
-    if isinstance(chosen, np.ndarray):
-        return _as_list(chosen.reshape(-1))
+    if hasattr(chosen, "__array__"):
+        return _as_list(np.asarray(chosen).reshape(-1))
     several = isinstance(chosen, Iterable) and not isinstance(chosen, str | bytes)
     return list(chosen) if several else [chosen]
 
 
-def are_among(keys: NDArray[Any], chosen: list[Any]) -> NDArray[np.bool_]:
-    """Which of the keys equal any chosen label, by the rule that tells labels apart."""
-    usable = [label for label in chosen if not is_missing(label)]
+def are_among(keys: NDArray[Any], chosen: list[Any], name: str = "labels") -> NDArray[np.bool_]:
+    """Which of the keys equal any label of the argument ``name``. A missing one equals none."""
+    usable = [label for label in chosen if is_collection(label) or not is_missing(label)]
     if not usable:
         return np.zeros(len(keys), bool)
-    if keys.dtype.kind in "mM":
-        return np.array([any(key == label for label in usable) for key in keys], bool)
-    wanted = as_keys([label.item() if isinstance(label, np.integer) else label for label in usable])
-    places, chosen_places = unite([keys, wanted])[1]
-    return np.isin(places, chosen_places)
+    labels = as_column(as_keys(usable), name)
+    wanted = set(_as_list(labels.named(labels.ids)))
+    if keys.dtype.kind in "mM":  # equal times in different units may hash differently
+        return np.array([any(key == label for label in wanted) for key in keys], bool)
+    return np.fromiter(map(wanted.__contains__, keys.tolist()), bool, len(keys))

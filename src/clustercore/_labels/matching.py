@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 BATCH_CELLS = 2000  # small components are solved together, to about this many cells
 MOST_DENSE = 2**22
+LEVEL_COST = 16  # of a cell at one level, in steps of the sparse solver, which takes rows x columns
 
 
 def largest_matching(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> float:
@@ -66,21 +67,77 @@ def _batches(rows: NDArray[Any], columns: NDArray[Any]) -> Iterator[NDArray[np.i
 
 
 def _solve(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> float:
+    rows, columns = _renumbered(rows), _renumbered(columns)
+    area = (int(rows.max()) + 1) * (int(columns.max()) + 1)
+    if area <= min(MOST_DENSE, 32 * len(counts) + 4096):
+        return _solve_dense(rows, columns, counts)
+    if LEVEL_COST * counts.max() * len(counts) < area and (counts == np.floor(counts)).all():
+        return _solve_by_levels(rows, columns, counts)
+    return _solve_sparse(rows, columns, counts)
+
+
+def _renumbered(places: NDArray[Any]) -> NDArray[np.int32]:
+    return np.unique(places, return_inverse=True)[1].astype(np.int32)
+
+
+def _solve_dense(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> float:
     from scipy.optimize import linear_sum_assignment
-    from scipy.sparse import csr_array, hstack, identity
+
+    table = np.zeros((rows.max() + 1, columns.max() + 1))
+    table[rows, columns] = counts
+    return float(table[linear_sum_assignment(table, maximize=True)].sum())
+
+
+def _solve_sparse(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> float:
+    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    rows, columns = (np.unique(places, return_inverse=True)[1] for places in (rows, columns))
-    table = csr_array((counts, (rows.astype(np.int32), columns.astype(np.int32))))
-    n_rows, n_columns = table.shape
-    if n_rows * n_columns <= min(MOST_DENSE, 32 * len(counts) + 4096):
-        dense = table.toarray()
-        return float(dense[linear_sum_assignment(dense, maximize=True)].sum())
     # Each row may take a spare column of its own instead. The solver reads 0 as no link, so every
     # weight is raised by the same amount.
-    lift = counts.min()
-    lifted = csr_array((table.data + lift, table.indices, table.indptr))
-    graph = hstack([lifted, lift * identity(n_rows)], format="csr")
-    rows, columns = min_weight_full_bipartite_matching(graph, maximize=True)
-    real = columns < n_columns
-    return float(table[rows[real], columns[real]].sum())
+    spare = np.arange(rows.max() + 1, dtype=np.int32)
+    weights = np.append(counts, np.zeros(len(spare))) + counts.min()
+    links = np.append(rows, spare), np.append(columns, columns.max() + 1 + spare)
+    partners = min_weight_full_bipartite_matching(csr_array((weights, links)), maximize=True)[1]
+    return float(counts[partners[rows] == columns].sum())
+
+
+def _solve_by_levels(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> float:
+    """For small whole counts, by the decomposition of Kao, Lam, Sung and Ting (2001).
+
+    Cover the largest cells with the fewest rows and columns, and lower each of those by the step
+    to the next count. The best total falls by just that step for each.
+    """
+    total = 0.0
+    while len(counts):
+        top = counts == counts.max()
+        step = counts.max() - counts[~top].max(initial=0)
+        covered_rows, covered_columns = _least_cover(rows[top], columns[top])
+        total += step * (len(covered_rows) + len(covered_columns))
+        counts = counts - step * np.isin(rows, covered_rows)
+        counts -= step * np.isin(columns, covered_columns)
+        left = counts > 0
+        rows, columns, counts = rows[left], columns[left], counts[left]
+    return float(total)
+
+
+def _least_cover(rows: NDArray[Any], columns: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The fewest rows and columns that hold all these cells, by König's theorem."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import breadth_first_order, maximum_bipartite_matching
+
+    def graph(tails: NDArray[Any], heads: NDArray[Any], shape: tuple[int, int]) -> Any:
+        return csr_array((np.ones(len(tails)), (np.int32(tails), np.int32(heads))), shape=shape)
+
+    n_rows, n_columns = int(rows.max()) + 1, int(columns.max()) + 1
+    owners = maximum_bipartite_matching(graph(rows, columns, (n_rows, n_columns)), "row")
+    paired_columns = np.flatnonzero(owners >= 0)
+    paired_rows = owners[paired_columns]
+
+    # A row leads to the owners of its columns. All the unpaired rows are one node, the start.
+    start = n_rows
+    nodes = np.full(n_rows, start)
+    nodes[paired_rows] = paired_rows
+    owned = owners[columns] >= 0
+    paths = graph(nodes[rows[owned]], owners[columns[owned]], (start + 1, start + 1))
+    reached = np.isin(paired_rows, breadth_first_order(paths, start, return_predecessors=False))
+    return paired_rows[~reached], paired_columns[reached]

@@ -115,14 +115,15 @@ def contingency_matrix(
             raise ValueError("Cannot set 'eps' when sparse=True: it would fill every entry")
     truth, predicted = columns_of(labels_true, labels_pred, n_threads)
     table = count(truth.ids, predicted.ids, None, True, n_threads)
+    if not sparse and table.ascending and truth.in_order() and predicted.in_order():
+        matrix: Any = table.dense()
+    else:
+        named = Contingency.__new__(Contingency)._hold_items(table, truth, predicted)
+        matrix = named.to_scipy() if sparse else named.to_dense()
     if sparse:
         from scipy.sparse import csr_matrix
 
-        matrix = csr_matrix(Contingency._of(table, truth, predicted).to_scipy())
-    elif table.ascending and truth.in_order() and predicted.in_order():
-        matrix = table.dense()
-    else:
-        matrix = Contingency._of(table, truth, predicted).to_dense()
+        matrix = csr_matrix(matrix)
     if dtype is not np.int64:
         exact, matrix = matrix, matrix.astype(dtype)
         if matrix.dtype.kind in "iu" and exact.size and exact.max() > np.iinfo(matrix.dtype).max:

@@ -95,9 +95,9 @@ class Scores:
 
     def __setstate__(self, state: Any) -> None:
         try:
-            values = {FIELDS[name].name: float(value) for name, value in state["values"].items()}
             if state["format"] != FORMAT:
                 raise ValueError(f"its format is {state['format']!r}, and this one reads {FORMAT}")
+            values = {FIELDS[name].name: float(value) for name, value in state["values"].items()}
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             raise ValueError(
                 f"the pickled Scores is damaged, or from a later release: {error}"

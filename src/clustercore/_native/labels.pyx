@@ -4,7 +4,7 @@ import numpy as np
 
 cimport cython
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
 
 from .arrays cimport address, fill
 from .core cimport *
@@ -194,11 +194,12 @@ cdef class Table:
 
 
 cdef bint ascends(const cc_axis *axis) noexcept:
-    """False if a label that occurs has its top bit set, or if the labels were hashed."""
+    """False if the labels were hashed, or if one that occurs may have its top bit set. A guessed
+    span can wrap round from the largest 32-bit or 64-bit integer to the least."""
     cdef size_t i = 0
     while i < axis.size and axis.sums[i] == 0:
         i += 1
-    return not axis.ids and axis.first_id >= -<int64_t>i
+    return not axis.ids and -<int64_t>i <= axis.first_id <= INT32_MAX - <int64_t>axis.size
 
 
 cdef size_t rank(const cc_axis *axis, size_t *ranks) noexcept:
