@@ -96,7 +96,7 @@ def test_off_is_silent(call, off, capsys):
 
 
 @every_call
-@pytest.mark.parametrize("bad", ["yes", 2, 0.5, [print]])
+@pytest.mark.parametrize("bad", ["yes", 0.5, [print], np.ones(2)])
 def test_bad_values_are_refused(call, bad):
     with pytest.raises(TypeError, match="progress must be"):
         call(progress=bad)
