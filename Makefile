@@ -1,4 +1,4 @@
-# Every target sets up what it needs in $(VENV). ARGS goes to pytest, bench or .ci/portability.
+# Every target sets up what it needs in $(VENV). ARGS goes to pytest, bench or a script in .ci.
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
@@ -7,7 +7,7 @@ SOURCES := setup.py pyproject.toml $(shell find csrc src -name '*.[ch]' -o -name
 	-o -name '*.pyx' -o -name '*.px[di]')
 WARNINGS = -std=c11 -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wconversion -Wno-sign-conversion -Werror
 
-.PHONY: demo test lint warnings bench dist portability clean
+.PHONY: demo test lint warnings sanitize bench dist portability clean
 .NOTPARALLEL:
 
 demo: $(VENV)/.built $(VENV)/.has-demo
@@ -25,6 +25,9 @@ lint: $(VENV)/.has-lint warnings
 warnings:
 	mkdir -p build
 	find csrc -name '*.c' | xargs -n 1 $(CC) $(WARNINGS) -O2 -Icsrc -c -o build/warnings.o
+
+sanitize: $(VENV)/.has-test
+	PATH="$(abspath $(BIN)):$$PATH" .ci/sanitize $(ARGS)
 
 bench: $(VENV)/.built $(VENV)/.has-bench
 	$(BIN)/python -m bench $(ARGS)

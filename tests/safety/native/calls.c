@@ -1,0 +1,328 @@
+#include "calls.h"
+
+#include <stdlib.h>
+
+#include "dispersion/dispersion.h"
+#include "distance/cross.h"
+#include "labels/count.h"
+#include "labels/score.h"
+#include "silhouette/silhouette.h"
+
+uint64_t digest;
+
+static struct {
+    char *labels[2];
+    double *weights, *item_weights;
+    int32_t *codes;
+    void *values;
+    int64_t *row_starts;
+    int32_t *columns;
+    size_t n_columns, n_values;
+    double *out;
+} in;
+
+static void absorb(const void *memory, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        digest = digest * 1099511628211u + ((const unsigned char *)memory)[i];
+}
+
+/* ---- Input ------------------------------------------------------------------------------ */
+
+static uint64_t draw(size_t stream, size_t i) { return cc_mix(cc_mix(stream + 1) + i) >> 11; }
+static double uniform(size_t stream, size_t i) { return (double)draw(stream, i) * 0x1p-53; }
+static size_t repeats(const call *self) { return CC_MAX(self->repeat, 1); }
+static size_t width(const call *self) { return self->width ? self->width : 8; }
+static cc_dtype dtype(const call *self) { return self->single ? CC_FLOAT32 : CC_FLOAT64; }
+static bool is_counting(const call *self) { return self->gap != 0; }
+
+static void set_label(const call *self, int side, size_t i, uint64_t label)
+{
+    memcpy(in.labels[side] + i * width(self), &label, CC_MIN(width(self), sizeof label));
+}
+
+/* Points are blobs, one for each cluster of the first clustering. */
+static double coordinate(const call *self, size_t row, size_t column)
+{
+    return 20 * uniform(10 + column, row % self->k) + uniform(5, row * 1000 + column);
+}
+
+static double entry(const call *self, size_t row, size_t column)
+{
+    if (self->d) return coordinate(self, row, column);
+    double distance = hypot(coordinate(self, row, 0) - coordinate(self, column, 0),
+                            coordinate(self, row, 1) - coordinate(self, column, 1));
+    return self->options.input == CC_DISTANCES ? distance : -distance;
+}
+
+void restore_input(const call *self)
+{
+    for (size_t i = 0; is_counting(self) && i < self->n; i++) {
+        for (int side = 0; side < 2; side++)
+            set_label(self, side, i, draw(side, i / repeats(self)) % self->k * self->gap);
+        if (self->weight) in.item_weights[i] = i % 2 ? self->weight : 1;
+    }
+    if (self->stray) set_label(self, 0, 12345, 3 * self->k); /* which a sample will miss */
+    for (size_t row = 0, at = 0; in.values && row < self->n; row++)
+        for (size_t end = (size_t)in.row_starts[row + 1]; at < end; at++)
+            cc_set_real(in.values, dtype(self), at, entry(self, row, (size_t)in.columns[at]));
+}
+
+static void open_matrix(const call *self)
+{
+    in.n_columns = self->d ? self->d : self->n;
+    in.row_starts = calloc(self->n + 1, sizeof *in.row_starts);
+    int32_t *columns = malloc(self->n * in.n_columns * sizeof *columns);
+    for (size_t row = 0; row < self->n; row++) {
+        for (size_t column = 0; column < in.n_columns; column++)
+            if (!self->sparse || draw(row, column) % 3 == 0)
+                columns[in.n_values++] = (int32_t)column;
+        in.row_starts[row + 1] = (int64_t)in.n_values;
+    }
+    in.columns = realloc(columns, in.n_values * sizeof *columns);
+    in.values = malloc(in.n_values * cc_dtype_size(dtype(self)));
+}
+
+void open_input(const call *self)
+{
+    size_t n = self->n;
+    if (is_counting(self)) {
+        for (int side = 0; side < 2; side++)
+            in.labels[side] = calloc(n, width(self));
+        if (self->weight) in.item_weights = malloc(n * sizeof(double));
+        in.codes = malloc(n * sizeof *in.codes);
+    } else {
+        if (!self->no_matrix) open_matrix(self);
+        in.codes = malloc(repeats(self) * n * sizeof *in.codes);
+        for (size_t i = 0; i < repeats(self) * n; i++)
+            in.codes[i] = (int32_t)((i < n ? i : draw(3, i)) % self->k);
+        if (self->weight) in.weights = malloc(n * sizeof(double));
+        for (size_t i = 0; self->weight && i < n; i++)
+            in.weights[i] = i % 2 ? self->weight : 1;
+        in.out = malloc(repeats(self) * n * sizeof *in.out);
+    }
+    restore_input(self);
+}
+
+void close_input(void)
+{
+    void *blocks[] = {in.labels[0], in.labels[1],  in.weights, in.item_weights, in.codes,
+                      in.values,    in.row_starts, in.columns, in.out};
+    for (size_t i = 0; i < sizeof blocks / sizeof *blocks; i++)
+        free(blocks[i]);
+    memset(&in, 0, sizeof in);
+}
+
+static double changed(int change, size_t i)
+{
+    const double values[N_CHANGES] = {
+        0, NAN, INFINITY, -INFINITY, -1e30 * uniform(6, i), 30 * uniform(7, i), i % 7 ? -1 : NAN};
+    return values[change];
+}
+
+void change_input(const call *self, int change)
+{
+    for (size_t i = 0; is_counting(self) && i < self->n; i++) {
+        uint64_t labels[] = {0, draw(8, i), draw(9, i) % self->k * self->gap};
+        set_label(self, change % 2, i, labels[change % 3]);
+        if (self->weight) in.item_weights[i] = changed(change, i);
+    }
+    for (size_t i = 0; i < in.n_values; i++)
+        cc_set_real(in.values, dtype(self), i, changed(change, i));
+}
+
+/* ---- Calls ------------------------------------------------------------------------------ */
+
+static cc_labels labels(const call *self, int side)
+{
+    return (cc_labels){in.labels[side], self->n, width(self), (ptrdiff_t)width(self)};
+}
+
+static cc_matrix matrix(const call *self)
+{
+    cc_matrix points = {in.values, dtype(self), self->n, in.n_columns, NULL, NULL};
+    if (self->sparse) points.row_starts = in.row_starts, points.columns = in.columns;
+    return points;
+}
+
+enum { MOST_CLUSTERINGS = 4 };
+
+static const cc_clustering *clusterings(const call *self)
+{
+    static cc_clustering all[MOST_CLUSTERINGS];
+    for (size_t i = 0; i < repeats(self); i++)
+        all[i] = (cc_clustering){in.codes + i * self->n, self->k, in.weights};
+    return all;
+}
+
+static cc_status compare(const call *self, const cc_executor *executor)
+{
+    cc_labels truth = labels(self, 0), predicted = labels(self, 1);
+    cc_table table;
+    CC_TRY(cc_count_labels(&truth, &predicted, in.item_weights, executor, &table));
+    cc_scores scores = {0};
+    int groups = table.whole ? CC_ALL_SCORES : CC_INFORMATION_SCORES | CC_OVERLAP_SCORES;
+    cc_status status = cc_score_table(&table, groups, executor, &scores);
+    absorb(&scores, sizeof scores);
+    cc_free_table(&table);
+    return status;
+}
+
+static cc_status encode(const call *self, const cc_executor *executor)
+{
+    cc_labels column = labels(self, 0);
+    cc_codebook book;
+    cc_status status = cc_encode(&column, executor, in.codes, &book);
+    if (status == CC_OK) absorb(in.codes, self->n * sizeof *in.codes);
+    cc_release(&book.arena);
+    return status;
+}
+
+static cc_status pairwise(const call *self, const cc_executor *executor)
+{
+    cc_coded coded[MOST_CLUSTERINGS];
+    double scores[MOST_CLUSTERINGS * MOST_CLUSTERINGS] = {0};
+    const cc_field *field = cc_fields;
+    while (strcmp(field->name, "ami") != 0)
+        field++;
+    for (size_t i = 0; i < self->repeat; i++)
+        coded[i] = (cc_coded){in.codes + i * self->n, self->k};
+    CC_TRY(cc_pairwise_scores(coded, self->repeat, self->repeat, self->n, field, executor, scores));
+    absorb(scores, sizeof scores);
+    return CC_OK;
+}
+
+static cc_status absorb_samples(const call *self, cc_status status)
+{
+    if (status == CC_OK) absorb(in.out, repeats(self) * self->n * sizeof *in.out);
+    return status;
+}
+
+static cc_status silhouette(const call *self, const cc_executor *executor)
+{
+    cc_matrix points = matrix(self);
+    if (self->way == CC_CHEAPEST)
+        return absorb_samples(self, cc_silhouette(&points, self->metric, clusterings(self),
+                                                  repeats(self), CC_NEAREST, in.out, executor));
+    cc_way way = (cc_way)self->way, ways[MOST_CLUSTERINGS] = {way, way, way, way};
+    CC_TRY(cc_silhouette_by(ways, &points, self->metric, clusterings(self), repeats(self),
+                            CC_NEAREST, in.out, executor));
+    return absorb_samples(self, ways[0] == way ? CC_OK : CC_BAD_INPUT);
+}
+
+static cc_status precomputed(const call *self, const cc_executor *executor)
+{
+    cc_distances distances = {in.values, dtype(self), self->n, (cc_layout)self->way};
+    return absorb_samples(self,
+                          cc_silhouette_precomputed(&distances, clusterings(self), repeats(self),
+                                                    CC_MEAN, in.out, executor));
+}
+
+static size_t point_at(cc_subset points, size_t i)
+{
+    return points.ids ? (size_t)points.ids[i] : points.first + i;
+}
+
+static cc_status look_up(void *context, cc_subset lanes, cc_subset rows, double *tile,
+                         size_t stride)
+{
+    for (size_t row = 0; row < rows.count; row++)
+        for (size_t lane = 0; lane < lanes.count; lane++)
+            tile[row * stride + lane] =
+                ((double *)context)[point_at(lanes, lane) * in.n_columns + point_at(rows, row)];
+    return CC_OK;
+}
+
+static cc_status oracle(const call *self, const cc_executor *executor)
+{
+    cc_oracle source = {look_up, in.values, cc_range(0, self->n)};
+    return absorb_samples(self,
+                          cc_silhouette_from_oracle(&source, true, clusterings(self), repeats(self),
+                                                    CC_FURTHEST, in.out, executor));
+}
+
+static cc_status dispersion(const call *self, const cc_executor *executor)
+{
+    cc_matrix points = matrix(self);
+    double scores[2];
+    CC_TRY(cc_dispersion(&points, clusterings(self), &scores[0], &scores[1], executor));
+    absorb(scores, sizeof scores);
+    return CC_OK;
+}
+
+/* From the first point to the rest, one by one and then summed. */
+static cc_status cross(const call *self, const cc_executor *executor)
+{
+    cc_matrix points = matrix(self);
+    cc_pairing pairing = {1, (int32_t[]){0}, (int64_t[]){0, 1}, (int64_t[]){1, (int64_t)self->n}};
+    CC_TRY(cc_cross_distances(&points, 1, self->metric, in.out + 1, executor));
+    return absorb_samples(self,
+                          cc_sum_distances(&points, &pairing, self->metric, in.out, executor));
+}
+
+static cc_status affinity(const call *self, const cc_executor *executor)
+{
+    cc_matrix data = matrix(self);
+    cc_affinity_options options = self->options;
+    options.metric = self->metric;
+    if (!options.max_iter) options.max_iter = 25;
+    cc_affinity_result result;
+    CC_TRY(cc_affinity_propagation(&data, &options, executor, &result));
+    absorb(result.labels, self->n * sizeof *result.labels);
+    absorb(result.self_availability, self->n * sizeof(double));
+    absorb(&result.net_similarity, sizeof(double));
+    cc_affinity_free(&result);
+    return CC_OK;
+}
+
+#define FAR 1000000007
+#define DISTANCES .options.input = CC_DISTANCES
+#define POINTS .options.input = CC_POINTS
+
+const call CALLS[] = {
+    {"count in a grid", compare, 1000, 5, .gap = 1, .width = 1},
+    {"count by a guess", compare, 66000, 9, .gap = 1, .width = 2},
+    {"count after a wrong guess", compare, 66000, 9, .gap = 1, .width = 4, .stray = true},
+    {"count scattered ids", compare, 3000, 1500, .gap = FAR},
+    {"count in buckets", compare, 9000, 3000, .gap = 1},
+    {"count runs", compare, 66000, 2000, .gap = 1, .repeat = 50},
+    {"count repeats", compare, 2000, 20, .gap = 1, .weight = 1e6},
+    {"count fractions", compare, 2000, 200, .gap = 1, .weight = 0.3},
+    {"encode by offset", encode, 2000, 100, .gap = 3},
+    {"encode strings", encode, 2000, 900, .gap = FAR, .width = 11},
+    {"pairwise by sets", pairwise, 500, 4, .repeat = 4, .no_matrix = true},
+    {"pairwise by counting", pairwise, 500, 90, .repeat = 3, .no_matrix = true},
+    {"pairwise of long labelings", pairwise, 140000, 2, .repeat = 1, .no_matrix = true},
+    {"silhouette", silhouette, 150, 4, 3, .repeat = 3, .metric = CC_CHEBYSHEV},
+    {"sweep", silhouette, 600, 5, 3, .way = CC_SWEEP, .weight = 3},
+    {"sweep in float32", silhouette, 131, 5, 19, .way = CC_SWEEP, .single = true},
+    {"prune", silhouette, 500, 12, 4, .way = CC_PRUNE},
+    {"prune in float32", silhouette, 300, 9, 40, .way = CC_PRUNE, .single = true},
+    {"centroids", silhouette, 301, 7, 5, .way = CC_CENTROIDS, .metric = CC_CORRELATION},
+    {"centroids in float32", silhouette, 101, 7, 5, .way = CC_CENTROIDS, .metric = CC_SQEUCLIDEAN,
+     .single = true},
+    {"sorting", silhouette, 301, 7, 3, .way = CC_SORTING, .metric = CC_MANHATTAN},
+    {"scan", silhouette, 203, 6, 3, .way = CC_SCAN, .repeat = 3},
+    {"sparse sweep", silhouette, 150, 4, 30, .way = CC_SWEEP, .sparse = true},
+    {"sparse correlation", silhouette, 90, 4, 12, .sparse = true, .metric = CC_CORRELATION},
+    {"sparse centroids", silhouette, 150, 4, 9, .way = CC_CENTROIDS, .sparse = true,
+     .metric = CC_COSINE},
+    {"distances by rows", precomputed, 133, 4, .way = CC_BY_ROWS, DISTANCES, .single = true},
+    {"distances by columns", precomputed, 133, 4, .way = CC_BY_COLUMNS, DISTANCES, .repeat = 2},
+    {"condensed distances", precomputed, 133, 4, .way = CC_CONDENSED, DISTANCES},
+    {"oracle sweep", oracle, 133, 4, DISTANCES},
+    {"oracle scan", oracle, 133, 4, DISTANCES, .repeat = 2},
+    {"moments", dispersion, 9000, 5, 7, .single = true},
+    {"moments of many clusters", dispersion, 700, 300, 3},
+    {"sparse moments", dispersion, 500, 6, 20, .sparse = true},
+    {"cross distances", cross, 100, 4, 3},
+    {"similarities", affinity, 150, 6, .options.damping = 0.5},
+    {"similarities by columns", affinity, 70, 4, .options.column_major = 1, .single = true},
+    {"sparse similarities", affinity, 70, 4, .sparse = true},
+    {"distances", affinity, 20, 3, DISTANCES, .options.max_iter = 300},
+    {"points", affinity, 110, 2, 16, POINTS, .options.damping = 0.5},
+    {"sparse points", affinity, 60, 4, 12, POINTS, .sparse = true, .metric = CC_COSINE},
+    {"a number of clusters", affinity, 30, 5, 2, POINTS, .options.n_clusters = 7},
+    {"a number of sparse clusters", affinity, 30, 5, .sparse = true, .options.n_clusters = 5},
+};
+const size_t N_CALLS = sizeof CALLS / sizeof *CALLS;

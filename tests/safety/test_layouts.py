@@ -1,0 +1,78 @@
+"""However an array lies in memory, it gives the same answer and is left as it was."""
+
+import numpy as np
+import pytest
+from safety.calls import CALLS, each_call
+
+import clustercore as cc
+
+
+def read_only(array):
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)
+
+
+def strided(array):
+    return np.repeat(array, 3, axis=-1)[..., ::3]
+
+
+def backwards(array):
+    return np.flip(np.flip(array).copy())
+
+
+def unaligned(array):
+    memory = bytearray(b"\0" + array.tobytes())
+    return np.frombuffer(memory, array.dtype, offset=1).reshape(array.shape)
+
+
+def field_of_records(array):
+    records = np.zeros(array.shape, [("before", "u1"), ("value", array.dtype)])
+    records["value"] = array
+    return records["value"]
+
+
+def byte_swapped(array):
+    return array.astype(array.dtype.newbyteorder())
+
+
+def unmasked(array):
+    return np.ma.masked_array(array, np.zeros(array.shape, bool))
+
+
+LAYOUTS = [
+    read_only,
+    strided,
+    backwards,
+    unaligned,
+    field_of_records,
+    byte_swapped,
+    np.asfortranarray,
+]
+
+
+def test_every_public_function_is_tried():
+    without_input = {"Evaluation", "Exemplars", "Scores", "__version__", "show_config"}
+    assert {name.split("-")[0] for name in CALLS} == set(cc.__all__) - without_input
+
+
+@each_call()
+@pytest.mark.parametrize("narrow", [False, True])
+def test_layouts_alone_and_combined(name, narrow):
+    call, rng = CALLS[name], np.random.default_rng(1)
+    clean = call.arguments(int(rng.integers(20, 40)) + len(name))
+    if narrow:
+        clean = [a.astype(np.float32 if a.dtype.kind == "f" else np.int16) for a in clean]
+    expected = call(*clean)
+    for layout in LAYOUTS:
+        for first in (np.copy, LAYOUTS[rng.integers(len(LAYOUTS))]):
+            odd = [layout(first(array)) for array in clean]
+            np.testing.assert_allclose(call(*odd), expected, rtol=1e-13, atol=1e-15)
+            for array, original in zip(odd, clean, strict=True):
+                np.testing.assert_array_equal(array, original)
+
+
+@each_call()
+@pytest.mark.parametrize("convert", [np.ndarray.tolist, lambda a: a.astype(object), unmasked])
+def test_containers(name, convert):
+    clean = CALLS[name].arguments(25)
+    found = CALLS[name](*map(convert, clean))
+    np.testing.assert_allclose(found, CALLS[name](*clean), rtol=1e-13, atol=1e-15)
