@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from ._affinity.exemplars import Exemplars
 from ._labels.contingency import Contingency
 from ._labels.encode import as_labels, dense_codes
-from ._labels.keys import sorting_order
+from ._labels.keys import sort_keys
 from ._matrix import Matrix, as_matrix, not_finite_error
 from ._points.silhouette import silhouette_samples
 from ._weights import as_weights
@@ -359,9 +359,8 @@ def _clusters_of(labels: Any, kept: NDArray[np.bool_]) -> tuple[NDArray[Any], In
     found = as_labels(labels, "labels")
     found.ids = found.ids.reshape(-1)[kept]
     codes, ids = dense_codes(found)
-    names = found.named(ids)
-    order = sorting_order(names)
-    return names[order], _ranks(order)[codes]
+    names, ranks = sort_keys(found.named(ids))
+    return names, ranks[codes]
 
 
 def _outlines(
