@@ -33,7 +33,8 @@ static bool is_uniform(const problem *p)
     size_t n = p->source.n;
     for (size_t k = 1; k < n; k++)
         if (p->preferences[k] != p->preferences[0]) return false;
-    return n == 1 || (p->survey.n_links > 0 && has_every_link(p) && p->survey.least == p->survey.most);
+    return n == 1 ||
+           (p->survey.n_links > 0 && has_every_link(p) && p->survey.least == p->survey.most);
 }
 
 static void write_clusters(const problem *p, const cc_assignment *c, cc_affinity_result *result)
@@ -127,7 +128,8 @@ static void share_preference(const problem *p, double preference)
 static size_t miss(const problem *p, const cc_affinity_result *result)
 {
     size_t wanted = p->options->n_clusters, count = result->n_exemplars;
-    return count <= wanted ? wanted - count : count - wanted + (has_every_link(p) ? 0 : p->source.n);
+    return count <= wanted ? wanted - count
+                           : count - wanted + (has_every_link(p) ? 0 : p->source.n);
 }
 
 /* The count falls about as a power of the preference's depth below the largest similarity. So the
@@ -145,7 +147,8 @@ static cc_status search_count(const problem *p, cc_crew crew, cc_affinity_result
     for (int trial = 0; trial < MOST_TRIALS; trial++) {
         cc_affinity_result result;
         share_preference(p, top - depth);
-        cc_status status = run(p, cc_stage(crew, 1 - pow(0.75, trial), 1 - pow(0.75, trial + 1)), &result);
+        cc_status status =
+            run(p, cc_stage(crew, 1 - pow(0.75, trial), 1 - pow(0.75, trial + 1)), &result);
         double excess = log((double)result.n_exemplars / (double)wanted);
         if (status == CC_OK && (trial == 0 || miss(p, &result) < miss(p, best))) {
             cc_affinity_free(best);
@@ -164,7 +167,8 @@ static cc_status search_count(const problem *p, cc_crew crew, cc_affinity_result
             double part = shallow_excess / (shallow_excess - deep_excess);
             depth = shallow * pow(deep / shallow, CC_MIN(CC_MAX(part, 0.2), 0.8));
         } else {
-            depth = CC_MIN(depth * exp(1.5 * excess + copysign(0.1 * trial * trial, excess)), deepest);
+            depth =
+                CC_MIN(depth * exp(1.5 * excess + copysign(0.1 * trial * trial, excess)), deepest);
         }
     }
     share_preference(p, top - best_depth);
@@ -203,7 +207,9 @@ static cc_status solve(problem *p, cc_crew crew, cc_affinity_result *result)
 {
     const cc_affinity_options *options = p->options;
     size_t n = p->source.n;
-    double share = p->given ? 0 : options->quantile && !options->n_clusters ? *options->quantile : 0.5;
+    double share = p->given                                    ? 0
+                   : options->quantile && !options->n_clusters ? *options->quantile
+                                                               : 0.5;
     bool needed;
     CC_TRY(needs_survey(p, &needed));
     if (needed) CC_TRY(cc_take_survey(&p->source, share, cc_stage(crew, 0, 0.1), &p->survey));

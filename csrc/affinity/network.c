@@ -1,10 +1,6 @@
 #include "affinity/network.h"
 
-enum {
-    COLUMN_BLOCK = 1024,
-    MOST_STRETCHES = 64,
-    FEWEST_STRETCHES = 4
-};
+enum { COLUMN_BLOCK = 1024, MOST_STRETCHES = 64, FEWEST_STRETCHES = 4 };
 
 /* Relative to a similarity: enough roundings wide that sums of messages do not lose it. */
 #define NOISE 0x1p-42
@@ -26,7 +22,8 @@ static void draw_noise(cc_network *net, const double *preferences, uint64_t seed
     net->noised = net->source->whole;
     net->noised.noise = (cc_noise){table, CC_MAX(scale, LEAST_NOISE_SCALE)};
     for (size_t k = 0; k < n; k++)
-        net->preferences[k] = cc_noised(preferences[k], net->noised.noise, cc_noise_start(k, n) + k);
+        net->preferences[k] =
+            cc_noised(preferences[k], net->noised.noise, cc_noise_start(k, n) + k);
 }
 
 cc_status cc_open_network(cc_network *net, const cc_source *source, const double *preferences,

@@ -31,8 +31,8 @@ typedef struct {
     double damping;      /* of this round */
     double last_damping; /* for a(i,k), which is updated a round late, when its row is visited */
     double weight, last_weight;
-    double fade;      /* the product of dampings since debts were last scaled */
-    double rescaling; /* by which debts are to be scaled in this round */
+    double fade;             /* the product of dampings since debts were last scaled */
+    double rescaling;        /* by which debts are to be scaled in this round */
     double best_offer, rise; /* the largest offer, and the most that one has just risen */
     cc_arena arena;
 } cc_network;

@@ -245,7 +245,8 @@ cc_status cc_visit_all(const cc_source *source, const cc_view *view, cc_subset r
 {
     double length = cc_is_sparse(source) ? source->mean_length : (double)view->columns.count;
     double per_line = LINE_NANOSECONDS + length * source->link_nanoseconds;
-    size_t step = CC_MAX(cc_ceil_div(rows.count, most_tasks), (size_t)(TASK_NANOSECONDS / per_line));
+    size_t step =
+        CC_MAX(cc_ceil_div(rows.count, most_tasks), (size_t)(TASK_NANOSECONDS / per_line));
     tour t = {source, view, rows, visitor, cc_round_up(CC_MAX(step, 1), source->strip)};
     return cc_run(crew, visit_stretch, &t, cc_ceil_div(rows.count, t.step),
                   per_line * (double)rows.count);
