@@ -1,7 +1,6 @@
 /* From the options to a result: preferences, messages, assignment, and the search for a count. */
-#include <string.h>
-
 #include "affinity/assignment.h"
+#include "affinity/cover.h"
 #include "affinity/messages.h"
 #include "affinity/survey.h"
 
@@ -59,6 +58,21 @@ static void write_clusters(const problem *p, const cc_assignment *c, cc_affinity
     result->preference = p->given ? p->given[0] : ldexp(p->preferences[0], exponent);
 }
 
+/* Where forbidden links stop single exemplars from being dropped, starts from a smaller cover. */
+static cc_status meet_count(cc_assignment *c, size_t count, cc_affinity_result *result)
+{
+    CC_TRY(cc_force_count(c, count));
+    if (c->n_exemplars == count) return CC_OK;
+    cc_status status = cc_shrink_cover(c->source, count, c->is_exemplar);
+    if (status == CC_BAD_INPUT || status == CC_TOO_LARGE) {
+        CC_TRY(cc_assign(c));
+        result->fault = CC_AFFINITY_TOO_FEW_CLUSTERS, result->n_exemplars = c->n_exemplars;
+    }
+    CC_TRY(status);
+    CC_TRY(cc_assign(c));
+    return cc_force_count(c, count);
+}
+
 /* Turns the result's exemplars into clusters, of which there are `count` unless that is 0. */
 static cc_status form_clusters(const problem *p, size_t count, cc_crew crew,
                                cc_affinity_result *result)
@@ -69,7 +83,7 @@ static cc_status form_clusters(const problem *p, size_t count, cc_crew crew,
     for (size_t e = 0; status == CC_OK && e < result->n_exemplars; e++)
         c.is_exemplar[result->exemplars[e]] = true;
     if (status == CC_OK) status = cc_assign(&c);
-    if (status == CC_OK && count) status = cc_force_count(&c, count);
+    if (status == CC_OK && count) status = meet_count(&c, count, result);
     if (status == CC_OK && !count && result->n_iter > 0) {
         status = cc_recentre(&c, false, &moved);
         if (status == CC_OK && !p->options->skip_polish) status = cc_polish(&c);
@@ -121,7 +135,7 @@ static cc_status run(const problem *p, cc_crew crew, cc_affinity_result *result)
 static void share_preference(const problem *p, double preference)
 {
     for (size_t k = 0; k < p->source.n; k++)
-        p->preferences[k] = CC_MAX(preference, -CC_LARGEST_SIMILARITY);
+        p->preferences[k] = cc_clamped(preference);
 }
 
 /* How far a run is from the count. Adding exemplars always works, but dropping them may not. */
@@ -172,10 +186,7 @@ static cc_status search_count(const problem *p, cc_crew crew, cc_affinity_result
         }
     }
     share_preference(p, top - best_depth);
-    CC_TRY(form_clusters(p, wanted, cc_stage(crew, 1, 1), best));
-    if (best->n_exemplars == wanted) return CC_OK;
-    best->fault = CC_AFFINITY_TOO_FEW_CLUSTERS;
-    return CC_BAD_INPUT;
+    return form_clusters(p, wanted, cc_stage(crew, 1, 1), best);
 }
 
 /* Points need no check, and no survey at all unless they may be equally far apart. */
@@ -227,8 +238,7 @@ static cc_status solve(problem *p, cc_crew crew, cc_affinity_result *result)
     share_preference(p, p->survey.quantile);
     for (size_t k = 0; p->given && k < n; k++) {
         if (!isfinite(p->given[k])) return CC_BAD_INPUT;
-        double scaled = ldexp(p->given[k], -p->source.exponent);
-        p->preferences[k] = copysign(CC_MIN(fabs(scaled), CC_LARGEST_SIMILARITY), scaled);
+        p->preferences[k] = cc_clamped(ldexp(p->given[k], -p->source.exponent));
     }
     return run(p, crew, result);
 }

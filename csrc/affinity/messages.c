@@ -10,6 +10,9 @@
 #define MOST_DAMPING 0.9875
 #define WINDOW_MEMORIES 10
 #define LIMIT_MEMORIES 200
+/* Some messages oscillate at any damping. Each point's preference is then drawn towards its present
+ * decision, at a rate a memory that grows by this much each memory. */
+#define REINFORCEMENT 0.005
 
 /* Compares each period of WINDOW_MEMORIES with the one before. */
 typedef struct {
@@ -44,7 +47,7 @@ static cc_status run_rounds(cc_network *net, const cc_affinity_options *options,
                             cc_arena *memory, cc_affinity_result *result)
 {
     double damping = options->damping > 0 ? options->damping : FIRST_DAMPING;
-    double memories = 0, n_stable = 0, done = 0;
+    double memories = 0, n_stable = 0, done = 0, reinforced_from = INFINITY;
     oscillation_watch watch = {0};
     for (;;) {
         double window = options->convergence_iter ? (double)options->convergence_iter
@@ -66,8 +69,12 @@ static cc_status run_rounds(cc_network *net, const cc_affinity_options *options,
         bool spent = options->max_iter ? result->n_iter == options->max_iter
                                        : memories >= LIMIT_MEMORIES && n_iter > 2 * window;
         if (result->converged || spent) return CC_OK;
-        if (options->damping == 0 && oscillates(&watch, damping, &report))
+        if (options->damping == 0 && oscillates(&watch, damping, &report)) {
+            if (damping == MOST_DAMPING) reinforced_from = CC_MIN(reinforced_from, memories);
             damping = CC_MIN((1 + damping) / 2, MOST_DAMPING);
+        }
+        if (memories > reinforced_from)
+            cc_reinforce(net, REINFORCEMENT * (memories - reinforced_from) * (1 - damping));
     }
 }
 

@@ -1,5 +1,7 @@
 #include "affinity/network.h"
 
+#include <float.h>
+
 enum { COLUMN_BLOCK = 1024, MOST_STRETCHES = 64, FEWEST_STRETCHES = 4 };
 
 /* Relative to a similarity: enough roundings wide that sums of messages do not lose it. */
@@ -134,4 +136,14 @@ cc_status cc_run_round(cc_network *net, double damping, cc_crew crew, cc_column_
     }
     net->best_offer = report->best_offer, net->rise = report->rise;
     return CC_OK;
+}
+
+void cc_reinforce(cc_network *net, double share)
+{
+    for (size_t k = 0; k < net->source->n; k++) {
+        double preference = net->preferences[k], evidence = net->self_a[k] + net->self_r[k];
+        /* Among exact ties the evidence is so small that its share would be rounded away. */
+        double step = CC_MAX(share * fabs(evidence), DBL_EPSILON * fabs(preference));
+        net->preferences[k] = cc_clamped(evidence > 0 ? preference + step : preference - step);
+    }
 }

@@ -48,6 +48,9 @@ cc_status cc_open_network(cc_network *network, const cc_source *source, const do
 void cc_close_network(cc_network *network);
 cc_status cc_run_round(cc_network *network, double damping, cc_crew crew, cc_column_report *report);
 
+/* Moves each preference by this share of its point's a(k,k) + r(k,k). */
+void cc_reinforce(cc_network *network, double share);
+
 /* The task that takes a network's stretch of rows through a round. */
 cc_task cc_row_stepper(void);
 

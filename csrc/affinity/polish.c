@@ -204,12 +204,13 @@ static cc_status improve(polisher *p, bool keeps_count, bool *saved)
 static cc_status reach(polisher *p, size_t count, bool *saved)
 {
     cc_assignment *c = p->c;
-    for (bool moved = true; moved && c->n_exemplars != count;) {
+    for (bool moved = true; moved;) {
+        CC_TRY(improve(p, true, saved));
+        if (c->n_exemplars == count) break;
         if (c->n_exemplars < count)
             CC_TRY(add(p, cc_ceil_div(count - c->n_exemplars, 4), &moved));
         else
             CC_TRY(drop(p, cc_ceil_div(c->n_exemplars - count, 4), &moved));
-        CC_TRY(improve(p, true, saved));
     }
     return CC_OK;
 }

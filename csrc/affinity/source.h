@@ -15,6 +15,11 @@ enum {
 /* Similarities and preferences are scaled to stay below this, so that no sum of them overflows. */
 #define CC_LARGEST_SIMILARITY 0x1p900
 
+CC_INLINE double cc_clamped(double preference)
+{
+    return CC_MIN(CC_MAX(preference, -CC_LARGEST_SIMILARITY), CC_LARGEST_SIMILARITY);
+}
+
 /* Similarities from one point. The link to itself, forbidden links and padding are -infinity. */
 typedef struct {
     size_t row, count;

@@ -17,6 +17,7 @@ from .._progress import Progress
 from .links import as_links
 
 NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
+FIRST_DAMPING = 0.9  # as in messages.c
 PROGRESS_STEPS = 1000  # the number of rounds is not known in advance
 
 
@@ -96,7 +97,8 @@ def find_exemplars(
         Search for a preference instead, and give exactly this many clusters.
     damping : float, optional
         The share of each old message that is kept, from 0.5 to below 1. By default it starts at
-        0.9, and rises if the messages oscillate.
+        0.9, and rises if the messages oscillate. If they still do at 0.9875, each point's present
+        decision is reinforced until they settle.
     convergence_iter : int, optional
         Stop when the exemplars have been the same for this many rounds; by default,
         ``10 / (1 - damping)``.
@@ -127,8 +129,7 @@ def find_exemplars(
     ([1, 4], [0, 0, 0, 1, 1, 1], -27.0)
     """
     settings = _settings(damping, convergence_iter, max_iter, tol, polish, random_state)
-    name = "the similarity matrix" if metric == "similarity" else "data"
-    links = as_links(data, metric, name)
+    links = as_links(data, metric)
     n = links.matrix.shape[0]
     settings |= _preference(preference, preference_quantile, n_clusters, n)
     with Team(n_threads, progress, PROGRESS_STEPS) as team:
@@ -142,18 +143,17 @@ def find_exemplars(
                 **settings,
             )
         except NotFinite as error:
-            raise links.value_error(name) or error from None
+            raise links.value_error() or error from None
 
     history = found["history"].view(np.recarray)
-    by_point = "preferences" in settings and np.ndim(preference) and np.size(preference) > 1
     result = Exemplars(
         found["exemplars"],
         found["labels"],
         found["net_similarity"],
-        settings["preferences"] if by_point else found["preference"],
+        settings["preferences"] if np.ndim(preference) else found["preference"],
         found["converged"],
         len(history),
-        float(found["history"]["damping"][-1]) if len(history) else settings["damping"] or 0.9,
+        float(history["damping"][-1]) if len(history) else settings["damping"] or FIRST_DAMPING,
         history,
     )
     if verbose:
@@ -266,9 +266,9 @@ def _preference(preference: Any, quantile: Any, n_clusters: Any, n_points: int) 
     if (named != "median") + (quantile is not None) + (n_clusters is not None) > 1:
         raise ValueError("pass only one of preference, preference_quantile and n_clusters")
     if n_clusters is not None:
-        if count_argument(n_clusters, "n_clusters") > n_points:
+        if (count := count_argument(n_clusters, "n_clusters")) > n_points:
             raise ValueError(f"n_clusters is {n_clusters}, but n_samples={n_points} is the most")
-        return {"n_clusters": n_clusters}
+        return {"n_clusters": count}
     if quantile is not None:
         return {"quantile": real_argument(quantile, "preference_quantile", 0, 1)}
     if named is not None:

@@ -17,17 +17,21 @@ from .._matrix import (
 from .._points.precomputed import side_of_condensed
 from .._points.sources import ForeignPoints, Metric
 
+Holds = Literal["similarities", "distances", "points"]
+NAMES = {"similarities": "the similarity matrix", "distances": "data", "points": "data"}
+
 
 class Links(NamedTuple):
     """A matrix, and how cc_affinity_options is to read it."""
 
     matrix: Matrix
-    holds: Literal["similarities", "distances", "points"]
+    holds: Holds
     metric: int = 0
     column_major: bool = False
 
-    def value_error(self, name: str) -> ValueError | None:
+    def value_error(self) -> ValueError | None:
         """The error that tells where the first unusable value is."""
+        name = NAMES[self.holds]
         if self.holds == "points":
             return not_finite_error(self.matrix, name)
         values, start = self.matrix.values.reshape(-1), 0
@@ -48,17 +52,19 @@ class Links(NamedTuple):
         return None
 
 
-def as_links(data: Any, metric: Metric, name: str) -> Links:
+def as_links(data: Any, metric: Metric) -> Links:
     if not (isinstance(metric, str) or callable(metric)):
         raise TypeError(f"metric must be a name or a callable, got {metric!r}")
     if metric == "similarity":
-        return _square(data, "similarities", name)
+        return _square(data, "similarities")
     if metric == "precomputed":
-        return _square(data, "distances", name)
-    points = as_matrix(data, name)
+        return _square(data, "distances")
+    points = as_matrix(data, NAMES["points"])
     if isinstance(metric, str) and metric in NATIVE_METRICS:
         return Links(points, "points", NATIVE_METRICS[metric])
 
+    if metric != "nan_euclidean" and (error := not_finite_error(points, NAMES["points"])):
+        raise error
     n = points.shape[0]
     measure, distances = ForeignPoints(points, metric, {}).oracle(None), np.empty((n, n))
     for rows in row_blocks(n, n * points.shape[1]):
@@ -66,8 +72,8 @@ def as_links(data: Any, metric: Metric, name: str) -> Links:
     return Links(Matrix(distances, (n, n)), "distances")
 
 
-def _square(data: Any, holds: Literal["similarities", "distances"], name: str) -> Links:
-    column_major = False
+def _square(data: Any, holds: Holds) -> Links:
+    name, column_major = NAMES[holds], False
     if not is_sparse(data):
         data = as_real_array(data, name)
         if holds == "distances" and data.ndim == 1 and (n := side_of_condensed(len(data))):

@@ -36,9 +36,13 @@ def propagate(
                 "as the preference; pass a number"
             )
         if result.fault == CC_AFFINITY_TOO_FEW_CLUSTERS:
+            verdict = (
+                "no clustering has so few" if status == CC_BAD_INPUT
+                else "the search for so few gave up, though such a clustering may exist"
+            )
             raise ValueError(
-                f"n_clusters is {n_clusters}, but with these forbidden links the fewest clusters "
-                f"found to cover every point are {result.n_exemplars}; ask for that many or more"
+                f"n_clusters is {n_clusters}, but with these forbidden links {verdict}. The fewest "
+                f"found is {result.n_exemplars}; ask for more clusters, or allow more links"
             )
         team.check(status)
         return {
