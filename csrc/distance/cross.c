@@ -1,5 +1,6 @@
 #include "distance/cross.h"
 
+#include "distance/kernels.h"
 #include "silhouette/silhouette.h"
 
 enum { BATCH = 128, STRIP = CC_LANE_MULTIPLE, ROWS_PER_TASK = 32 * STRIP };
@@ -121,4 +122,31 @@ cc_status cc_sum_distances(const cc_matrix *points, const cc_pairing *pairing, c
                        (double)range_at(pairing->member_starts, c).count;
     crossing job = {.crew = cc_crew_of(executor), .pairing = pairing, .out = sums};
     return run(&job, points, metric, sum_to_cluster, pairing->n_clusters, n_distances);
+}
+
+cc_status cc_squares_to_centroids(const cc_matrix *points, const double *centroids,
+                                  size_t n_clusters, double *out, size_t stride)
+{
+    const cc_distance_kernels *kernels = cc_distance_kernels_for(CC_FLOAT64);
+    size_t n = points->n_rows, d = points->n_columns;
+    cc_arena arena = {0};
+    double *layout = cc_take(&arena, stride, d * sizeof *layout);
+    if (!layout) return CC_NO_MEMORY;
+    kernels->pack((cc_rows){points->values, d, d, cc_range(0, n)}, layout);
+    kernels->measure(CC_SPLIT_SQUARES, layout, n,
+                     (cc_rows){centroids, 2 * d, d, cc_range(0, n_clusters)}, out, stride);
+    cc_release(&arena);
+    return CC_OK;
+}
+
+cc_status cc_unit_rows(const cc_matrix *points, cc_metric metric, double *out)
+{
+    cc_arena arena = {0};
+    cc_space space;
+    cc_status status = cc_space_of_points(&space, points, cc_range(0, points->n_rows), metric,
+                                          &arena, cc_crew_of(NULL));
+    for (size_t i = 0; status == CC_OK && i < points->n_rows * points->n_columns; i++)
+        out[i] = cc_real_at(space.points.values, space.dtype, i) / CC_UNIT_LENGTH;
+    cc_release(&arena);
+    return status;
 }

@@ -22,4 +22,13 @@ typedef struct {
 cc_status cc_sum_distances(const cc_matrix *points, const cc_pairing *pairing, cc_metric metric,
                            double *sums, const cc_executor *executor);
 
+/* out[c * stride + i] = the squared distance from row i to centroid c, whatever their offset. The
+ * points are dense float64 whose squares do not overflow, and stride is their number rounded up to
+ * CC_LANE_MULTIPLE. */
+cc_status cc_squares_to_centroids(const cc_matrix *points, const double *centroids,
+                                  size_t n_clusters, double *out, size_t stride);
+
+/* Dense rows as cosine or correlation measures them: of length 1, or zeros with no direction. */
+cc_status cc_unit_rows(const cc_matrix *points, cc_metric metric, double *out);
+
 #endif

@@ -8,6 +8,10 @@ from .arrays cimport address, as_matrix
 from .core cimport *
 from .team cimport Team
 
+cdef extern from "distance/space.h":
+    enum: CC_LANE_MULTIPLE
+    size_t cc_round_up(size_t n, size_t step)
+
 cdef extern from "distance/cross.h" nogil:
     ctypedef struct cc_pairing:
         size_t n_clusters
@@ -19,6 +23,8 @@ cdef extern from "distance/cross.h" nogil:
                                  const cc_executor *)
     cc_status cc_sum_distances(const cc_matrix *, const cc_pairing *, cc_metric, double *,
                                const cc_executor *)
+    cc_status cc_squares_to_centroids(const cc_matrix *, const double *, size_t, double *, size_t)
+    cc_status cc_unit_rows(const cc_matrix *, cc_metric, double *)
 
 
 def distances(points, size_t n_first, cc_metric metric, Team team not None):
@@ -45,5 +51,31 @@ def sum_distances(points, queries, query_starts, member_starts, cc_metric metric
     cdef cc_status status
     with nogil:
         status = cc_sum_distances(&view, &pairing, metric, out, &team.executor)
+    team.check(status)
+    return result
+
+
+def squares_to_centroids(points, centroids, Team team not None):
+    """A row for each centroid of a Moments, and a column for each dense float64 point."""
+    cdef cc_matrix view = as_matrix(points)
+    cdef size_t n_clusters = len(centroids)
+    cdef size_t stride = cc_round_up(view.n_rows, CC_LANE_MULTIPLE)
+    result = np.empty((n_clusters, stride))
+    cdef const double *centres = <double *>address(centroids)
+    cdef double *out = <double *>address(result)
+    cdef cc_status status
+    with nogil:
+        status = cc_squares_to_centroids(&view, centres, n_clusters, out, stride)
+    team.check(status)
+    return result[:, :view.n_rows]
+
+
+def unit_rows(points, cc_metric metric, Team team not None):
+    cdef cc_matrix view = as_matrix(points)
+    result = np.empty(points.shape)
+    cdef double *out = <double *>address(result)
+    cdef cc_status status
+    with nogil:
+        status = cc_unit_rows(&view, metric, out)
     team.check(status)
     return result

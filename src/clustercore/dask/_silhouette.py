@@ -1,0 +1,185 @@
+"""The exact silhouette. No task sees more than two chunks."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._matrix import NATIVE_METRICS, Matrix
+from .._native import cross
+from .._native.team import Team
+from ._centroids import (
+    ANGULAR,
+    SQEUCLIDEAN,
+    Reals,
+    mean_squares,
+    needed_pairs,
+    summarise_directions,
+)
+from ._chunks import Lazy, compute, delayed, labelled_rows, merged, slices
+from ._clusters import Chunk, Clusters, merge_clusters, read_chunk, scaled, summarise
+
+MOST_PAIRS = 2**21  # of a point and a cluster in one task: 16 MB of sums
+TOP_EXPONENT = 440  # of the scaled points: as much room below as sums of squares allow
+
+
+class Block(NamedTuple):
+    """Scaled points in the order of their codes, which number the merged clusters."""
+
+    points: Matrix
+    codes: NDArray[np.intp]
+
+
+class Queries(NamedTuple):
+    """Some of a block, and its pairs: row ``rows[p]`` with cluster ``clusters[p]``, ascending."""
+
+    block: Block
+    rows: NDArray[np.int32]
+    clusters: NDArray[np.int32]
+
+
+def silhouette_score(
+    X: Any, labels: Any, *, metric: str = "euclidean", noise_label: Any = None
+) -> float:
+    """:func:`clustercore.silhouette_score`: exact, over every point.
+
+    ``X`` is read several times, so persist it first if it is costly to make.
+
+    Parameters
+    ----------
+    X : Dask array or array-like of shape (n_points, n_features)
+        Chunked in any way. The chunks may be SciPy sparse matrices.
+    labels : Dask array or array-like of shape (n_points,)
+    metric : str, default "euclidean"
+        Or "sqeuclidean", "cosine" or "correlation", whose time is linear in the number of points,
+        or "manhattan" or "chebyshev", which measure every pair.
+    noise_label : optional
+        Points with this label are left out.
+
+    Returns
+    -------
+    float
+    """
+    if not isinstance(metric, str) or metric not in NATIVE_METRICS:
+        raise ValueError(
+            f"metric must be one of {', '.join(NATIVE_METRICS)} over Dask arrays; got {metric!r}"
+        )
+    kind = NATIVE_METRICS[metric]
+    noise = delayed(noise_label, traverse=False)
+    chunks = [delayed(read_chunk)(*rows, noise) for rows in labelled_rows(X, labels)]
+    if kind in ANGULAR:
+        exponent = 0
+        parts = [delayed(summarise_directions)(chunk, kind) for chunk in chunks]
+    else:
+        exponent = _common_exponent(chunks)
+        parts = [delayed(summarise)(chunk, exponent) for chunk in chunks]
+    clusters = merged(merge_clusters, parts).persist()
+    _, n_points = delayed(Clusters.counts)(clusters).compute()
+
+    blocks = [delayed(_as_block)(chunk, exponent, clusters) for chunk in chunks]
+    if kind == SQEUCLIDEAN or kind in ANGULAR:
+        totals = [delayed(_total_from_centroids)(block, clusters, kind) for block in blocks]
+    else:
+        totals = _totals_from_pairs(blocks, clusters, kind)
+    return math.fsum(compute(*totals)) / int(n_points)
+
+
+def _common_exponent(chunks: list[Lazy]) -> int:
+    """The power of two that keeps every chunk's squares in range. The score ignores it."""
+    largest = max(compute(*map(delayed(_largest_double), chunks)))
+    return TOP_EXPONENT - math.frexp(largest)[1] if largest else 0
+
+
+def _largest_double(chunk: Chunk) -> float:
+    """0 for float32, whose squares a double always holds."""
+    values = chunk.points.values
+    return float(np.abs(values).max(initial=0)) if values.dtype == np.float64 else 0.0
+
+
+def _as_block(chunk: Chunk, exponent: int, clusters: Clusters) -> Block:
+    codes = clusters.codes_of(chunk.keys)[chunk.codes]
+    order = codes.argsort(kind="stable")
+    return Block(scaled(chunk.points.take(order), exponent), codes[order])
+
+
+def _total(own_means: Reals, nearest: Reals, sizes: Reals) -> float:
+    """The sum of some silhouettes. ``own_means`` count each point's distance to itself."""
+    a, b = own_means * (sizes / np.maximum(sizes - 1, 1)), nearest
+    scored = (sizes > 1) & (a != b)
+    return float(((b - a)[scored] / np.maximum(a, b)[scored]).sum())
+
+
+def _total_from_centroids(block: Block, clusters: Clusters, metric: int) -> float:
+    totals = []
+    for rows, means in mean_squares(block.points, clusters, metric):
+        codes = block.codes[rows]
+        own = codes, np.arange(len(codes))
+        own_means = means[own]
+        means[own] = np.inf
+        totals.append(_total(own_means, means.min(0), clusters.moments.sizes[codes]))
+    return math.fsum(totals)
+
+
+def _totals_from_pairs(blocks: list[Lazy], clusters: Lazy, metric: int) -> list[Lazy]:
+    splits = compute(*(delayed(_split)(block, clusters, metric, MOST_PAIRS) for block in blocks))
+    totals = []
+    for block, sizes in zip(blocks, splits, strict=True):
+        for rows in slices(sizes):
+            queries = delayed(_as_queries)(block, rows, clusters, metric)
+            sums = [delayed(_sum_distances)(queries, members, metric) for members in blocks]
+            totals.append(delayed(_total_from_sums)(queries, merged(sum, sums), clusters))
+    return totals
+
+
+def _split(block: Block, clusters: Clusters, metric: int, most_pairs: int) -> list[int]:
+    """The lengths of runs of rows that need at most so many pairs, and one row's more."""
+    n = len(block.codes)
+    if n * len(clusters.keys) <= most_pairs:
+        return [n] if n else []
+    counts = np.concatenate([needed.sum(0) for _, needed in needed_pairs(*block, clusters, metric)])
+    return list(map(int, np.unique(counts.cumsum() // most_pairs, return_counts=True)[1]))
+
+
+def _as_queries(block: Block, rows: slice, clusters: Clusters, metric: int) -> Queries:
+    block = Block(block.points.take(rows), block.codes[rows])
+    strips = [
+        np.argwhere(needed) + np.array([0, strip.start])
+        for strip, needed in needed_pairs(*block, clusters, metric)
+    ]
+    codes, points = np.concatenate(strips, dtype=np.int32).T
+    order = codes.argsort(kind="stable")
+    return Queries(block, points[order], codes[order])
+
+
+def _sum_distances(queries: Queries, members: Block, metric: int) -> Reals:
+    """For each pair, the sum of distances to those of its cluster that are among ``members``."""
+    wanted, query_starts = np.unique(queries.clusters, return_index=True)
+    used = np.flatnonzero(np.isin(members.codes, wanted))
+    member_starts = members.codes[used].searchsorted(wanted)
+    return cross.sum_distances(
+        _stack(members.points.take(used), queries.block.points),
+        queries.rows + np.int32(len(used)),
+        np.append(query_starts, len(queries.rows)).astype(np.int64),
+        np.append(member_starts, len(used)).astype(np.int64),
+        metric,
+        Team(1),
+    )
+
+
+def _stack(top: Matrix, bottom: Matrix) -> Matrix:
+    values = np.concatenate([top.values, bottom.values])
+    shape = top.shape[0] + bottom.shape[0], top.shape[1]
+    if top.row_starts is None or bottom.row_starts is None:
+        return Matrix(values, shape)
+    starts = np.concatenate([top.row_starts[:-1], bottom.row_starts + len(top.values)])
+    return Matrix(values, shape, starts, np.concatenate([top.columns, bottom.columns]))
+
+
+def _total_from_sums(queries: Queries, sums: Reals, clusters: Clusters) -> float:
+    codes, sizes = queries.block.codes, clusters.moments.sizes
+    means = sums / sizes[queries.clusters]
+    own = queries.clusters == codes[queries.rows]  # one pair a row, and so in the rows' order
+    nearest = np.full(len(codes), np.inf)
+    np.minimum.at(nearest, queries.rows[~own], means[~own])
+    return _total(means[own], nearest, sizes[codes])
