@@ -197,4 +197,7 @@ def test_affinity_propagation_of_fifty_thousand_rows():
     assert result.exemplars.tolist() == [block * size + block % size for block in range(500)]
     assert result.net_similarity == -500 * (50 + size - 1)
     np.testing.assert_array_equal(result.labels, np.arange(N_ROWS) // size)
-    assert cc.find_exemplars(similarities.T, "similarity").preference == -1000
+    # The links of -10 lie between the quantiles 0.9981 and 0.9999.
+    by_columns = cc.find_exemplars(similarities.T, "similarity", preference_quantile=0.999)
+    assert by_columns.preference == -10
+    np.testing.assert_array_equal(by_columns.exemplars, result.exemplars)

@@ -49,7 +49,7 @@ static double coordinate(const call *self, size_t row, size_t column)
 
 static double entry(const call *self, size_t row, size_t column)
 {
-    if (self->d) return coordinate(self, row, column);
+    if (self->d) return ldexp(coordinate(self, row, column), self->exponent);
     double distance = hypot(coordinate(self, row, 0) - coordinate(self, column, 0),
                             coordinate(self, row, 1) - coordinate(self, column, 1));
     return self->options.input == CC_DISTANCES ? distance : -distance;
@@ -298,6 +298,7 @@ const call CALLS[] = {
     {"sweep in float32", silhouette, 131, 5, 19, .way = CC_SWEEP, .single = true},
     {"prune", silhouette, 500, 12, 4, .way = CC_PRUNE},
     {"prune in float32", silhouette, 300, 9, 40, .way = CC_PRUNE, .single = true},
+    {"prune of tiny points", silhouette, 100, 5, 3, .way = CC_PRUNE, .exponent = -600},
     {"centroids", silhouette, 301, 7, 5, .way = CC_CENTROIDS, .metric = CC_CORRELATION},
     {"centroids in float32", silhouette, 101, 7, 5, .way = CC_CENTROIDS, .metric = CC_SQEUCLIDEAN,
      .single = true},
@@ -314,6 +315,7 @@ const call CALLS[] = {
     {"oracle scan", oracle, 133, 4, DISTANCES, .repeat = 2},
     {"moments", dispersion, 9000, 5, 7, .single = true},
     {"moments of many clusters", dispersion, 700, 300, 3},
+    {"moments of huge points", dispersion, 100, 5, 3, .exponent = 600},
     {"sparse moments", dispersion, 500, 6, 20, .sparse = true},
     {"cross distances", cross, 100, 4, 3},
     {"similarities", affinity, 150, 6, .options.damping = 0.5},
@@ -321,6 +323,7 @@ const call CALLS[] = {
     {"sparse similarities", affinity, 70, 4, .sparse = true},
     {"distances", affinity, 20, 3, DISTANCES, .options.max_iter = 300},
     {"points", affinity, 110, 2, 16, POINTS, .options.damping = 0.5},
+    {"tiny points", affinity, 30, 3, 2, POINTS, .exponent = -600},
     {"sparse points", affinity, 60, 4, 12, POINTS, .sparse = true, .metric = CC_COSINE},
     {"a number of clusters", affinity, 30, 5, 2, POINTS, .options.n_clusters = 7},
     {"a number of sparse clusters", affinity, 30, 5, .sparse = true, .options.n_clusters = 5},

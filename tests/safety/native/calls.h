@@ -15,6 +15,7 @@ struct call {
     size_t width;  /* of a label, in bytes */
     int64_t gap;   /* between labels; 0 for a call that takes codes */
     double weight; /* of every other item; 0 for no weights */
+    int exponent;  /* of two, by which points are scaled */
     bool single, sparse, stray, no_matrix;
     cc_metric metric;
     int way; /* a cc_way or a cc_layout */
