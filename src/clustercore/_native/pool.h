@@ -136,7 +136,12 @@ static cc_status pool_run(void *state, cc_task task, void *context, size_t n_tas
     PyThread_release_lock(self->mutex);
     while (waits && !PyThread_acquire_lock_timed(self->idle, POOL_WATCH_MICROSECONDS, 0))
         pool_poll(self, 0, 0);
-    return self->stopped ? CC_STOPPED : self->status;
+
+    /* The mutex also shows ThreadSanitizer the order that a timed wait hides from it. */
+    pool_lock(self->mutex);
+    cc_status status = self->stopped ? CC_STOPPED : self->status;
+    PyThread_release_lock(self->mutex);
+    return status;
 }
 
 static void pool_close(pool *self)

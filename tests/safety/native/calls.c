@@ -250,11 +250,14 @@ static cc_status dispersion(const call *self, const cc_executor *executor)
     return CC_OK;
 }
 
-/* From the first point to the rest, one by one and then summed. */
+/* From the first point: to a centroid, to each of the rest, and to them all. */
 static cc_status cross(const call *self, const cc_executor *executor)
 {
     cc_matrix points = matrix(self);
     cc_pairing pairing = {1, (int32_t[]){0}, (int64_t[]){0, 1}, (int64_t[]){1, (int64_t)self->n}};
+    double squares[CC_LANE_MULTIPLE];
+    cc_matrix first = {in.values, CC_FLOAT64, 1, self->d, NULL, NULL};
+    CC_TRY(cc_squares_to_centroids(&first, in.values, 1, squares, CC_LANE_MULTIPLE));
     CC_TRY(cc_cross_distances(&points, 1, self->metric, in.out + 1, executor));
     return absorb_samples(self,
                           cc_sum_distances(&points, &pairing, self->metric, in.out, executor));
@@ -327,5 +330,7 @@ const call CALLS[] = {
     {"sparse points", affinity, 60, 4, 12, POINTS, .sparse = true, .metric = CC_COSINE},
     {"a number of clusters", affinity, 30, 5, 2, POINTS, .options.n_clusters = 7},
     {"a number of sparse clusters", affinity, 30, 5, .sparse = true, .options.n_clusters = 5},
+    {"so few clusters that a cover is sought", affinity, 45, 5, .sparse = true,
+     .options.n_clusters = 4},
 };
 const size_t N_CALLS = sizeof CALLS / sizeof *CALLS;
