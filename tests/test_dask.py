@@ -280,6 +280,8 @@ def test_the_manual():
 def client():
     distributed = pytest.importorskip("distributed")
     with (
+        # Or a worker that is slow to restart is given up.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,
