@@ -34,7 +34,8 @@ typedef struct {
 } cc_uint128;
 
 /* The ordered pairs of distinct items, by [together in a row][together in a column]. */
-cc_status cc_count_pairs(const cc_table *table, const cc_executor *executor, cc_uint128 pairs[2][2]);
+cc_status cc_count_pairs(const cc_table *table, const cc_executor *executor,
+                         cc_uint128 pairs[2][2]);
 cc_status cc_pair_scores(const cc_table *table, cc_crew crew, cc_scores *scores);
 
 /* ---- information.c, expected.c and overlap.c -------------------------------------------- */

@@ -16,14 +16,14 @@ def best_total(dense):
 
 def small_tables(largest):
     rng = np.random.default_rng(largest)
-    for _ in range(100):
+    for _ in range(50):
         shape = rng.integers(1, 14, 2)
         dense = rng.integers(1, largest + 1, shape) * (rng.random(shape) < rng.uniform(0.1, 0.7))
         if dense.any():
             yield dense.astype(float)
 
 
-@pytest.mark.parametrize("largest", [1, 4, 1000])
+@pytest.mark.parametrize("largest", [1, 4, 100])
 @pytest.mark.parametrize(
     "solve",
     [

@@ -10,12 +10,11 @@ from .._native.labels import Table, count
 from .counting import count_arrays, count_matrix
 from .encode import Labels, as_column, as_labels, dense_codes
 from .keys import are_among, as_label_list, sort_keys, unite
-from .matching import largest_matching
+from .matching import Cells, largest_matching
 from .scores import Scores
 
 FORMAT = 1  # of a pickle
 
-Cells = tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]
 Side = tuple[NDArray[Any], NDArray[np.intp]]  # labels, ascending; and by the core's place, an index
 
 

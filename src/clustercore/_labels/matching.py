@@ -11,6 +11,8 @@ BATCH_CELLS = 2000  # small components are solved together, to about this many c
 MOST_DENSE = 2**22
 LEVEL_COST = 16  # of a cell at one level, in steps of the sparse solver, which takes rows x columns
 
+Cells = tuple[NDArray[Any], NDArray[Any], NDArray[np.float64]]  # rows, columns and counts
+
 
 def largest_matching(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> float:
     """The total count of the best pairing. Certain cells go first, and SciPy does the rest."""
@@ -22,7 +24,7 @@ def largest_matching(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[
         rows, columns, counts = rows[free], columns[free], counts[free]
         if free.mean() > 0.9:
             break
-    taken += [_solve(rows[part], columns[part], counts[part]) for part in _batches(rows, columns)]
+    taken += [_solve(*cells) for cells in _batches(rows, columns, counts)]
     return math.fsum(taken)
 
 
@@ -51,23 +53,39 @@ def _certain_cells(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[An
     return np.flatnonzero(leads_row & leads_column & (counts >= row_rival + column_rival))
 
 
-def _batches(rows: NDArray[Any], columns: NDArray[Any]) -> Iterator[NDArray[np.intp]]:
-    """The cells, in groups that share no row or column."""
+def _graph(tails: NDArray[Any], heads: NDArray[Any], shape: tuple[int, int]) -> Any:
+    from scipy.sparse import csr_array
+
+    links = tails.astype(np.int32), heads.astype(np.int32)
+    return csr_array((np.ones(len(tails)), links), shape=shape)
+
+
+def _batches(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> Iterator[Cells]:
+    """The cells, in groups that share no row or column.
+
+    Both are renumbered breadth first: SciPy matches long chains far sooner in their own order.
+    """
     if not len(rows):
         return
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+    from scipy.sparse.csgraph import breadth_first_order, connected_components
 
     ends = columns + rows.max() + 1
-    graph = coo_array((np.ones(len(rows), bool), (rows, ends)), shape=(ends.max() + 1,) * 2)
-    components = connected_components(graph, directed=False)[1][rows]
+    root = int(ends.max()) + 1
+    shape = root + 1, root + 1
+    components = connected_components(_graph(rows, ends, shape), directed=False)[1][rows]
+    seeds = rows[np.unique(components, return_index=True)[1]]
+    rooted = _graph(np.append(rows, seeds), np.append(ends, np.full(len(seeds), root)), shape)
+    visits = breadth_first_order(rooted, root, directed=False, return_predecessors=False)
+    turns = np.zeros(root + 1, np.intp)
+    turns[visits] = np.arange(len(visits))
+
     batches = (np.bincount(components).cumsum() // BATCH_CELLS)[components]
     order = batches.argsort(kind="stable")
-    yield from np.split(order, np.flatnonzero(np.diff(batches[order])) + 1)
+    for part in np.split(order, np.flatnonzero(np.diff(batches[order])) + 1):
+        yield _renumbered(turns[rows[part]]), _renumbered(turns[ends[part]]), counts[part]
 
 
 def _solve(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> float:
-    rows, columns = _renumbered(rows), _renumbered(columns)
     area = (int(rows.max()) + 1) * (int(columns.max()) + 1)
     if area <= min(MOST_DENSE, 32 * len(counts) + 4096):
         return _solve_dense(rows, columns, counts)
@@ -102,7 +120,7 @@ def _solve_sparse(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any
 
 
 def _solve_by_levels(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[Any]) -> float:
-    """For small whole counts, by the decomposition of Kao, Lam, Sung and Ting (2001).
+    """For small whole counts, as a series of matchings without weights.
 
     Cover the largest cells with the fewest rows and columns, and lower each of those by the step
     to the next count. The best total falls by just that step for each.
@@ -122,22 +140,18 @@ def _solve_by_levels(rows: NDArray[Any], columns: NDArray[Any], counts: NDArray[
 
 def _least_cover(rows: NDArray[Any], columns: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The fewest rows and columns that hold all these cells, by König's theorem."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import breadth_first_order, maximum_bipartite_matching
+    # This is a least cut. SciPy's maximum_bipartite_matching stalls on some regular graphs.
+    from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
-    def graph(tails: NDArray[Any], heads: NDArray[Any], shape: tuple[int, int]) -> Any:
-        return csr_array((np.ones(len(tails)), (np.int32(tails), np.int32(heads))), shape=shape)
-
-    n_rows, n_columns = int(rows.max()) + 1, int(columns.max()) + 1
-    owners = maximum_bipartite_matching(graph(rows, columns, (n_rows, n_columns)), "row")
-    paired_columns = np.flatnonzero(owners >= 0)
-    paired_rows = owners[paired_columns]
-
-    # A row leads to the owners of its columns. All the unpaired rows are one node, the start.
-    start = n_rows
-    nodes = np.full(n_rows, start)
-    nodes[paired_rows] = paired_rows
-    owned = owners[columns] >= 0
-    paths = graph(nodes[rows[owned]], owners[columns[owned]], (start + 1, start + 1))
-    reached = np.isin(paired_rows, breadth_first_order(paths, start, return_predecessors=False))
-    return paired_rows[~reached], paired_columns[reached]
+    offset = int(rows.max()) + 1
+    ends = columns + offset
+    source = int(ends.max()) + 1
+    sink = source + 1
+    firsts, lasts = np.unique(rows), np.unique(ends)
+    tails = np.concatenate([np.full(len(firsts), source), rows, lasts])
+    heads = np.concatenate([firsts, ends, np.full(len(lasts), sink)])
+    network = _graph(tails, heads, (sink + 1, sink + 1)).astype(np.int32)
+    spare = (network - maximum_flow(network, source, sink).flow) > 0
+    reached = np.zeros(sink + 1, bool)
+    reached[breadth_first_order(spare, source, return_predecessors=False)] = True
+    return firsts[~reached[firsts]], lasts[reached[lasts]] - offset
