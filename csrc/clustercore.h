@@ -235,7 +235,8 @@ typedef struct {
 typedef enum {
     CC_AFFINITY_NO_FAULT,
     CC_AFFINITY_NO_LINKS,        /* so there is no quantile to take */
-    CC_AFFINITY_TOO_FEW_CLUSTERS /* n_exemplars is the fewest found to cover every point */
+    CC_AFFINITY_TOO_FEW_CLUSTERS /* n_exemplars is the fewest found to cover every point. The status
+                                  * is CC_BAD_INPUT if that is proved, and else CC_TOO_LARGE */
 } cc_affinity_fault;
 
 typedef struct {
@@ -250,7 +251,7 @@ typedef struct {
     cc_affinity_round *history;                      /* n_iter of them */
     double *self_responsibility, *self_availability; /* r(k,k) and a(k,k) after the last round */
 
-    cc_affinity_fault fault; /* may tell the cause of CC_BAD_INPUT */
+    cc_affinity_fault fault; /* may tell the cause of a failure */
     void *memory;
 } cc_affinity_result;
 

@@ -132,7 +132,8 @@ static cc_status copy_safely(copier *job, cc_arena *arena, cc_crew crew)
         job->scale = 1;
         return copy_safely(job, arena, crew);
     }
-    return copy_all(job, crew, &extent);
+    CC_TRY(copy_all(job, crew, &extent));
+    return extent.greatest <= safe.greatest ? CC_OK : CC_BAD_INPUT; /* the points have changed */
 }
 
 cc_status cc_space_of_points(cc_space *space, const cc_matrix *points, cc_subset chosen,

@@ -51,6 +51,26 @@ class Matrix(NamedTuple):
         shape = len(counts), self.shape[1]
         return Matrix(self.values[entries], shape, starts, self.columns[entries])
 
+    def above(self, other: "Matrix") -> "Matrix":
+        """These rows and then the other's: sparse if either is."""
+        shape = self.shape[0] + other.shape[0], self.shape[1]
+        if self.row_starts is None and other.row_starts is None:
+            return Matrix(np.concatenate([self.values, other.values]), shape)
+        (top, top_starts, top_columns), (bottom, starts, columns) = self._stored(), other._stored()
+        return Matrix(
+            np.concatenate([top, bottom]),
+            shape,
+            np.concatenate([top_starts[:-1], starts + len(top)]),
+            np.concatenate([top_columns, columns]),
+        )
+
+    def _stored(self) -> tuple[NDArray[Any], NDArray[np.int64], NDArray[np.int32]]:
+        if self.row_starts is not None and self.columns is not None:
+            return self.values, self.row_starts, self.columns
+        rows, columns = self.values.nonzero()
+        starts = np.searchsorted(rows, np.arange(self.shape[0] + 1)).astype(np.int64)
+        return self.values[rows, columns], starts, columns.astype(np.int32)
+
     def position(self, index: int) -> tuple[int, int]:
         """The row and column of the stored value at this flat index."""
         if self.row_starts is None or self.columns is None:

@@ -6,9 +6,6 @@ from libc.string cimport memcpy, memset
 
 from ._native.core cimport *
 
-cdef extern from "<stdlib.h>":  # for pool.h
-    pass
-
 cdef extern from "_native/pool.h" nogil:
     ctypedef struct pool:
         int n_workers

@@ -241,16 +241,5 @@ def _squared_distances(
     n, n_targets = points.shape[0], targets.shape[0]
     with Team(n_threads) as team:
         for rows in row_blocks(n, max(n_targets, points.values.size // n)):
-            stack = _stacked(targets, points.take(rows))
+            stack = targets.above(points.take(rows))
             yield rows, distances(stack, n_targets, NATIVE_METRICS["sqeuclidean"], team)
-
-
-def _stacked(upper: Matrix, lower: Matrix) -> Matrix:
-    """One above the other: sparse if either is."""
-    parts = upper, lower
-    if upper.row_starts is None and lower.row_starts is None:
-        return as_matrix(np.concatenate([part.values for part in parts]), "X")
-    from scipy.sparse import csr_array, vstack
-
-    blocks = [csr_array(p.values) if p.row_starts is None else p.to_scipy() for p in parts]
-    return as_matrix(vstack(blocks, format="csr"), "X")

@@ -110,7 +110,7 @@ cdef cc_status ask_oracle(void *context, cc_subset lanes, cc_subset rows, double
         out = np.frombuffer(PyMemoryView_FromMemory(<char *>tile, size, PyBUF_WRITE))
         out.reshape(rows.count, stride)[:, :lanes.count] = block.T
     except BaseException as error:
-        with cython.critical_section(job):
+        with cython.critical_section(job.team):
             job.team.error = error
         return CC_STOPPED
     return CC_OK

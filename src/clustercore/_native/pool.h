@@ -1,6 +1,7 @@
 /* Threads that live for one call, on CPython's portable primitives. Nothing spins: a thread with
  * no task sleeps on a lock. The caller is worker 0, and waits only for tasks already begun. */
 #include <Python.h>
+#include <stdlib.h>
 
 #include "base/base.h"
 

@@ -47,12 +47,12 @@ def as_clustering(
                 f"{name} must be 1D: shape is {found.ids.shape}; pass one for each row"
             )
         found.ids = found.ids[:, 0]
-    codes, ids = dense_codes(found, n_threads)
-    if len(codes) != n_points:
+    if len(found.ids) != n_points:
         raise ValueError(
-            f"X and {name} have inconsistent numbers of samples, {n_points} and {len(codes)}; "
-            "pass one label for each row"
+            f"X and {name} have inconsistent numbers of samples, {n_points} and "
+            f"{len(found.ids)}; pass one label for each row"
         )
+    codes, ids = dense_codes(found, n_threads)
     if sample_weight is None and noise_label is None and sample is None:
         require_scorable(len(ids), n_points, name)
         return Clustering(codes, len(ids))

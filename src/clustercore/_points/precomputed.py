@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._matrix import as_matrix, as_real_array, is_sparse, row_blocks, working_dtype
+from .._matrix import MOST_ROWS, as_matrix, as_real_array, is_sparse, row_blocks, working_dtype
 from .._native.points import Silhouettes
 from .._native.team import NotFinite
 from .sources import Index, require_distances
@@ -20,7 +20,13 @@ ALL = slice(None)
 def side_of_condensed(n_entries: int) -> int:
     """The number of points that have so many pairs, or 0 if there is none."""
     n = (1 + math.isqrt(1 + 8 * n_entries)) // 2
-    return n if n * (n - 1) // 2 == n_entries else 0
+    return require_few_enough(n) if n * (n - 1) // 2 == n_entries else 0
+
+
+def require_few_enough(n_points: int) -> int:
+    if n_points > MOST_ROWS:
+        raise ValueError(f"the distances are of {n_points} points, past the limit of {MOST_ROWS}")
+    return n_points
 
 
 class Precomputed:
@@ -36,7 +42,7 @@ class Precomputed:
                 f"X has shape {shape}, but precomputed distances must be a square matrix, or "
                 "condensed to the n (n - 1) / 2 entries above its diagonal"
             )
-        self.n_points: int = n
+        self.n_points = require_few_enough(n)
         self.any_diagonal = False
         self.numbers = np.arange(n)
         if is_sparse(X):

@@ -158,22 +158,13 @@ def _sum_distances(queries: Queries, members: Block, metric: int) -> Reals:
     used = np.flatnonzero(np.isin(members.codes, wanted))
     member_starts = members.codes[used].searchsorted(wanted)
     return cross.sum_distances(
-        _stack(members.points.take(used), queries.block.points),
+        members.points.take(used).above(queries.block.points),
         queries.rows + np.int32(len(used)),
         np.append(query_starts, len(queries.rows)).astype(np.int64),
         np.append(member_starts, len(used)).astype(np.int64),
         metric,
         Team(1),
     )
-
-
-def _stack(top: Matrix, bottom: Matrix) -> Matrix:
-    values = np.concatenate([top.values, bottom.values])
-    shape = top.shape[0] + bottom.shape[0], top.shape[1]
-    if top.row_starts is None or bottom.row_starts is None:
-        return Matrix(values, shape)
-    starts = np.concatenate([top.row_starts[:-1], bottom.row_starts + len(top.values)])
-    return Matrix(values, shape, starts, np.concatenate([top.columns, bottom.columns]))
 
 
 def _total_from_sums(queries: Queries, sums: Reals, clusters: Clusters) -> float:

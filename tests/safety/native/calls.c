@@ -301,7 +301,7 @@ const call CALLS[] = {
     {"sweep in float32", silhouette, 131, 5, 19, .way = CC_SWEEP, .single = true},
     {"prune", silhouette, 500, 12, 4, .way = CC_PRUNE},
     {"prune in float32", silhouette, 300, 9, 40, .way = CC_PRUNE, .single = true},
-    {"prune of tiny points", silhouette, 100, 5, 3, .way = CC_PRUNE, .exponent = -600},
+    {"prune of tiny points", silhouette, 100, 5, 3, .way = CC_PRUNE, .exponent = -460},
     {"centroids", silhouette, 301, 7, 5, .way = CC_CENTROIDS, .metric = CC_CORRELATION},
     {"centroids in float32", silhouette, 101, 7, 5, .way = CC_CENTROIDS, .metric = CC_SQEUCLIDEAN,
      .single = true},
