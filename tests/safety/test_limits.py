@@ -119,18 +119,8 @@ def refusals():
     return dict(zip(PAST_THE_LIMITS, output.splitlines(), strict=True))
 
 
-ALLOCATES_FIRST = ["'precomputed'", "2**40", "2**27", "pairwise"]
-too_late = pytest.mark.xfail(strict=True, reason="allocates before it checks the size")
-
-
 @capped
-@pytest.mark.parametrize(
-    "call",
-    [
-        pytest.param(call, marks=[too_late] * any(part in call for part in ALLOCATES_FIRST))
-        for call in PAST_THE_LIMITS
-    ],
-)
+@pytest.mark.parametrize("call", PAST_THE_LIMITS)
 def test_input_past_a_limit_is_refused_before_it_is_read(call, refusals):
     assert refusals[call].startswith("ValueError")
     assert PAST_THE_LIMITS[call] in refusals[call]

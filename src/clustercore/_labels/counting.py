@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._matrix import as_matrix, as_real_array, contiguous, is_sparse, position_in
-from .._native.labels import Table, count
+from .._native.labels import Table, count, require_countable
 from .._weights import as_weights
 from .encode import Labels, as_column
 
@@ -38,6 +38,7 @@ def count_arrays(
             f"labels_true has shape {shape} and labels_pred {predicted.ids.shape}; they must have "
             "one label for each item"
         )
+    require_countable(truth.ids.size)
     # Items may be taken in any order, so follow the memory of the first array.
     axes = sorted(range(len(shape)), key=lambda axis: -abs(truth.ids.strides[axis]))
 

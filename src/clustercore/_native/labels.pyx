@@ -19,6 +19,7 @@ cdef extern from "labels/count.h" nogil:
         size_t *examples
         cc_arena arena
 
+    const double CC_TOTAL_LIMIT
     cc_status cc_encode(const cc_labels *, const cc_executor *, int32_t *, cc_codebook *)
     void cc_release(cc_arena *)
 
@@ -58,12 +59,19 @@ cdef cc_labels view_labels(array) except *:
     return view
 
 
+cpdef int require_countable(double n_items) except -1:
+    if n_items >= CC_TOTAL_LIMIT:
+        raise ValueError(f"there are {n_items:.0f} labels, and the limit is under 2**53")
+    return 0
+
+
 def encode(array, n_threads=None):
     """Codes from 0 for the distinct bit patterns of a 1-D array, and a position of each."""
     cdef cc_labels labels = view_labels(array)
     cdef Team team = team_for(ITEM_NANOSECONDS * labels.count, n_threads)
     cdef cc_codebook book
     cdef cc_status status
+    require_countable(labels.count)
     codes = np.empty(labels.count, np.int32)
     cdef void *out = address(codes)
     with nogil:
