@@ -26,6 +26,12 @@
         if (tried != CC_OK) return tried;                                                          \
     } while (0)
 
+CC_INLINE void cc_prefetch_bytes(const void *start, size_t count)
+{
+    for (size_t byte = 0; byte < count; byte += 64)
+        CC_PREFETCH((const char *)start + byte);
+}
+
 CC_INLINE size_t cc_ceil_div(size_t n, size_t step) { return (n + step - 1) / step; }
 CC_INLINE size_t cc_round_up(size_t n, size_t step) { return cc_ceil_div(n, step) * step; }
 CC_INLINE size_t cc_dtype_size(cc_dtype dtype) { return dtype == CC_FLOAT32 ? 4 : 8; }

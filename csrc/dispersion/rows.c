@@ -1,6 +1,8 @@
 /* The pass that moments take over dense or sparse rows. */
 #include "dispersion/dispersion.h"
 
+enum { PREFETCH_BYTES = 2048 };
+
 /* Read once, since another thread may change the caller's labels. Negative ones become huge. */
 CC_INLINE size_t cluster_at(const volatile int32_t *labels, size_t i)
 {

@@ -44,11 +44,14 @@ CC_INLINE void KERNEL(add_rows_of)(size_t d, const double *weights, cc_stretch r
 {
     const real *values = rows.points->values;
     const int32_t *labels = rows.clustering->labels;
+    size_t ahead = PREFETCH_BYTES / (d * sizeof *values) + 1;
+    size_t prefetched = CC_MIN(d * sizeof *values, PREFETCH_BYTES);
     for (size_t i = rows.first; i < rows.end; i++) {
         size_t c = cluster_at(labels, i);
         if (c - rows.low >= rows.high - rows.low) continue;
         const real *x = values + i * d;
         double weight = weights ? weights[i] : 1;
+        if (d >= 8 && i + ahead < rows.end) cc_prefetch_bytes(x + ahead * d, prefetched);
         if (totals.spreads) {
             double square = KERNEL(square)(x, d, totals.centres + 2 * d * c, totals.scale);
             add_to_spread(&totals.spreads[c], square, weight, totals.lengths);

@@ -34,9 +34,7 @@ static cc_status read_matrix(const cc_space *space, const cc_batch *batch, cc_su
     char *out = tile;
 
     for (; row < CC_MIN(across, end); row++, out += stride * size) {
-        const char *later = entry(matrix, CC_MIN(row + AHEAD, across - 1), first_lane);
-        for (size_t byte = 0; byte < n_lanes * size; byte += 64)
-            CC_PREFETCH(later + byte);
+        cc_prefetch_bytes(entry(matrix, CC_MIN(row + AHEAD, across - 1), first_lane), n_lanes * size);
         memcpy(out, entry(matrix, row, first_lane), n_lanes * size);
     }
     for (; row < CC_MIN(along, end); row++, out += stride * size)

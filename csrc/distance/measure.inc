@@ -2,7 +2,8 @@
  * rows are broadcast against it, and all their sums stay in registers. Coordinates are subtracted
  * directly, since |x|^2 - 2 x.y + |y|^2 cancels. */
 #define PANEL (2 * LANES)
-#define ROWS_AT_ONCE (VEC_REGISTERS / 4)
+#define ROWS_AT_ONCE (VEC_REGISTERS == 16 ? 6 : 8)
+#define FEWEST_ROWS 4 /* fewer take as long, since each sum waits for its last term */
 /* A square root halves the relative error of its sum. */
 #define TERMS_AT_ONCE(term) ((REAL_BITS == 32 ? 32u : 512u) * ((term) == CC_ROOT_SQUARES ? 2 : 1))
 
@@ -99,7 +100,7 @@ CC_INLINE void KERNEL(measure_block)(cc_term term, size_t count, bool long_rows,
     }
     CC_UNROLLED_FOR (size_t v = 0; v < 2 * count; v++) {
         vec result = long_rows ? total[v] : sum[v];
-        size_t row = count == 2 ? CC_MIN(first + v / 2, rows.subset.count - 1) : first + v / 2;
+        size_t row = count == FEWEST_ROWS ? CC_MIN(first + v / 2, rows.subset.count - 1) : first + v / 2;
         vec_store(tile + row * stride + v % 2 * LANES,
                   term == CC_ROOT_SQUARES ? vec_sqrt(result) : result);
     }
@@ -108,14 +109,17 @@ CC_INLINE void KERNEL(measure_block)(cc_term term, size_t count, bool long_rows,
 CC_INLINE void KERNEL(measure_panels)(cc_term term, bool long_rows, const real *layout,
                                       size_t n_lanes, cc_rows rows, real *tile, size_t stride)
 {
+    size_t left = rows.subset.count % ROWS_AT_ONCE, in_large_blocks = rows.subset.count - left;
+    if (in_large_blocks > 0 && left > 0 && left + ROWS_AT_ONCE <= 2 * FEWEST_ROWS)
+        in_large_blocks -= ROWS_AT_ONCE;
     for (size_t lane = 0; lane < n_lanes; lane += PANEL) {
         const real *panel = layout + lane * rows.n_columns;
-        size_t r = 0;
         real *out = tile + lane;
-        for (; r + ROWS_AT_ONCE <= rows.subset.count; r += ROWS_AT_ONCE)
+        size_t r = 0;
+        for (; r < in_large_blocks; r += ROWS_AT_ONCE)
             KERNEL(measure_block)(term, ROWS_AT_ONCE, long_rows, panel, rows, r, out, stride);
-        for (; r < rows.subset.count; r += 2)
-            KERNEL(measure_block)(term, 2, long_rows, panel, rows, r, out, stride);
+        for (; r < rows.subset.count; r += FEWEST_ROWS)
+            KERNEL(measure_block)(term, FEWEST_ROWS, long_rows, panel, rows, r, out, stride);
     }
 }
 
@@ -142,4 +146,5 @@ static void KERNEL(measure)(cc_term term, const void *layout, size_t n_lanes, cc
 
 #undef PANEL
 #undef ROWS_AT_ONCE
+#undef FEWEST_ROWS
 #undef TERMS_AT_ONCE

@@ -20,7 +20,7 @@ typedef struct {
 typedef struct {
     const cc_workspace *work;
     cc_crew crew;
-    size_t block, strip, tile_bytes;
+    size_t block, stride, strip, tile_bytes;
     block_pair *pairs; /* of the present round */
     char *tiles;       /* by worker */
 } sweep;
@@ -63,11 +63,11 @@ static cc_status sweep_pair(void *context, size_t task, int worker)
     for (size_t first = 0; first < pair.rows.count; first += job->strip) {
         cc_subset strip = cc_part(pair.rows, first, job->strip);
         if (space->pair_nanoseconds > 50) CC_TRY(cc_poll(job->crew, worker));
-        CC_TRY(space->measure(space, batch, strip, tile, job->block));
-        cc_tally_tile(groups, lanes, strip, (cc_tile){tile, space->dtype, job->block, false});
+        CC_TRY(space->measure(space, batch, strip, tile, job->stride));
+        cc_tally_tile(groups, lanes, strip, (cc_tile){tile, space->dtype, job->stride, false});
         if (!diagonal)
             cc_tally_tile(groups, cc_tally_part(rows, first, job->strip), pair.lanes,
-                          (cc_tile){tile, space->dtype, job->block, true});
+                          (cc_tile){tile, space->dtype, job->stride, true});
     }
     give_back(job->work->tally, lanes);
     if (!diagonal) give_back(job->work->tally, rows);
@@ -95,7 +95,8 @@ static cc_status sweep_ranges(const cc_workspace *work, const cc_subset *ranges,
         .work = work, .crew = cc_quiet(crew), .block = cc_round_up(longest / 12, CC_LANE_MULTIPLE)};
     job.block = CC_MAX(SMALLEST_BLOCK, CC_MIN(job.block, LARGEST_BLOCK));
     job.strip = CC_MIN(space->strip, job.block);
-    job.tile_bytes = job.strip * job.block * cc_dtype_size(space->dtype);
+    job.stride = job.block + 16; /* so that a column does not fall in one cache set */
+    job.tile_bytes = job.strip * job.stride * cc_dtype_size(space->dtype);
     job.tiles = cc_take_zeroed(work->arena, cc_n_workers(crew), job.tile_bytes);
     job.pairs = cc_take(work->arena, n_ranges + space->n_points / job.block, sizeof *job.pairs);
     if (work->arena->failed) return CC_NO_MEMORY;
