@@ -36,8 +36,9 @@ typedef struct {
 } cc_stretch;
 
 /* By cluster: the weighted sums of squared and of plain distances to a centre. */
+enum { CC_SQUARES_SUM, CC_LENGTHS_SUM };
 typedef struct {
-    cc_sum squares, lengths;
+    double high[2], low[2]; /* as in exact.h, paired so that one vector adds to both */
 } cc_spread;
 
 /* What a pass adds each row to, by cluster. It skips the sums or the spreads if they are NULL. */
@@ -52,5 +53,8 @@ typedef struct {
 } cc_totals;
 
 void cc_add_rows(cc_stretch rows, cc_totals totals);
+
+/* Turns a cluster's exact sums into its centroid. False if later sums of it might overflow. */
+bool cc_divide_sums(double *high, double *low, size_t n_columns, double size);
 
 #endif

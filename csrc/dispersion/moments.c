@@ -23,6 +23,7 @@ typedef struct {
     const cc_moments *moments;
     cc_crew crew;
     size_t n_chunks, n_slices, values_per_row;
+    size_t step;          /* in clusters, from one chunk's totals to the next's */
     double *sizes, *sums; /* of the chunks after the first, which sums into `moments` */
     cc_spread *spreads;   /* by chunk and cluster */
     double *centroid_squares;
@@ -46,14 +47,14 @@ static cc_status pass_over_rows(void *context, size_t task, int worker)
     size_t chunk = task / job->n_slices, slice = task % job->n_slices;
     cc_stretch rows = {job->points, job->clustering, .low = share(k, slice, job->n_slices),
                        .high = share(k, slice + 1, job->n_slices)};
-    cc_totals totals = {.spreads = job->centres ? job->spreads + chunk * k : NULL,
+    cc_totals totals = {.spreads = job->centres ? job->spreads + chunk * job->step : NULL,
                         .centres = job->centres,
                         .centre_squares = job->centroid_squares,
                         .scale = job->scale,
                         .lengths = moments->mean_radii != NULL};
     if (job->summing) {
-        totals.sizes = chunk ? job->sizes + (chunk - 1) * k : moments->sizes;
-        totals.sums = chunk ? job->sums + (chunk - 1) * k * width : moments->centroids;
+        totals.sizes = chunk ? job->sizes + (chunk - 1) * job->step : moments->sizes;
+        totals.sums = chunk ? job->sums + (chunk - 1) * job->step * width : moments->centroids;
     }
     for (size_t c = rows.low; job->summing && c < rows.high; c += VALUES_PER_POLL / width + 1) {
         size_t count = CC_MIN(VALUES_PER_POLL / width + 1, rows.high - c);
@@ -71,22 +72,6 @@ static cc_status pass_over_rows(void *context, size_t task, int worker)
     return CC_OK;
 }
 
-/* Turns a cluster's exact sums into its centroid. False if later sums of it might overflow. */
-static bool divide_sums(double *high, double *low, size_t d, double size)
-{
-    bool in_range = true;
-    for (size_t j = 0; j < d; j++) {
-        cc_sum sum = {high[j], 0}; /* so that equal sums have equal parts, whatever their order */
-        cc_sum_add(&sum, low[j]);
-        double quotient = sum.high / size;
-        double rest = (fma(-quotient, size, sum.high) + sum.low) / size;
-        high[j] = quotient + rest;
-        low[j] = rest - (high[j] - quotient);
-        in_range &= fabs(high[j]) < 0x1p960;
-    }
-    return in_range;
-}
-
 static size_t clusters_per_task(const survey *job)
 {
     return (VALUES_PER_POLL >> 5) / (job->moments->n_columns * job->n_chunks) + 1;
@@ -100,7 +85,7 @@ static cc_status finish_centroids(void *context, size_t task, int worker)
     (void)worker;
     for (size_t c = task * step; c < CC_MIN(k, (task + 1) * step); c++) {
         double *high = moments->centroids + 2 * d * c, *low = high + d;
-        for (size_t at = c; at < (job->n_chunks - 1) * k; at += k) {
+        for (size_t at = c; at < (job->n_chunks - 1) * job->step; at += job->step) {
             if (job->sizes[at] == 0) continue;
             moments->sizes[c] += job->sizes[at];
             for (size_t j = 0; j < d; j++) {
@@ -108,7 +93,7 @@ static cc_status finish_centroids(void *context, size_t task, int worker)
                 low[j] += job->sums[2 * d * at + d + j];
             }
         }
-        if (moments->sizes[c] > 0 && !divide_sums(high, low, d, moments->sizes[c]))
+        if (moments->sizes[c] > 0 && !cc_divide_sums(high, low, d, moments->sizes[c]))
             return CC_NOT_FINITE;
     }
     return CC_OK;
@@ -117,19 +102,18 @@ static cc_status finish_centroids(void *context, size_t task, int worker)
 static cc_status run_pass(survey *job, bool summing, const double *centres, double scale)
 {
     job->summing = summing, job->centres = centres, job->scale = scale;
-    memset(job->spreads, 0, job->n_chunks * job->moments->n_clusters * sizeof *job->spreads);
-    double nanoseconds = (double)job->points->n_rows * (2 + 0.3 * (double)job->values_per_row);
+    memset(job->spreads, 0, job->n_chunks * job->step * sizeof *job->spreads);
+    double nanoseconds = (double)job->points->n_rows * (4 + 0.7 * (double)job->values_per_row);
     return cc_run(job->crew, pass_over_rows, job, job->n_chunks * job->n_slices, nanoseconds);
 }
 
 /* A cluster's mean spread, over all the chunks. */
 static void mean_spread(const survey *job, size_t cluster, double *square, double *length)
 {
-    size_t k = job->moments->n_clusters;
     double squares = 0, lengths = 0, size = job->moments->sizes[cluster];
-    for (size_t at = cluster; at < job->n_chunks * k; at += k) {
-        squares += cc_sum_value(job->spreads[at].squares);
-        lengths += cc_sum_value(job->spreads[at].lengths);
+    for (size_t at = cluster; at < job->n_chunks * job->step; at += job->step) {
+        squares += job->spreads[at].high[CC_SQUARES_SUM] + job->spreads[at].low[CC_SQUARES_SUM];
+        lengths += job->spreads[at].high[CC_LENGTHS_SUM] + job->spreads[at].low[CC_LENGTHS_SUM];
     }
     *square = size > 0 ? squares / size : 0;
     *length = size > 0 ? lengths / size : 0;
@@ -203,10 +187,11 @@ static cc_status measure(survey *job, cc_arena *arena)
     job->values_per_row = n_values / CC_MAX(n, 1) + 1;
     job->n_chunks = CC_MAX(1, CC_MIN(MOST_CHUNKS, n_values / (64 * k * d + 16384)));
     job->n_slices = job->values_per_row > 16 ? cc_ceil_div(FEWEST_TASKS, job->n_chunks) : 1;
-    job->sizes = cc_take(arena, (job->n_chunks - 1) * k, sizeof(double));
-    job->sums = cc_take(arena, (job->n_chunks - 1) * k, 2 * d * sizeof(double));
+    job->step = k + (d < 64 ? 16 : 0); /* short rows feel two chunks sharing a cache line */
+    job->sizes = cc_take(arena, (job->n_chunks - 1) * job->step, sizeof(double));
+    job->sums = cc_take(arena, (job->n_chunks - 1) * job->step, 2 * d * sizeof(double));
     job->centroid_squares = cc_take(arena, k, sizeof(double));
-    job->spreads = cc_take(arena, job->n_chunks * k, sizeof *job->spreads);
+    job->spreads = cc_take(arena, job->n_chunks * job->step, sizeof *job->spreads);
     if (arena->failed) return CC_NO_MEMORY;
 
     /* With small clusters, the pivots would be as much to read as the rows. */
@@ -286,7 +271,7 @@ void cc_merge_moments(cc_moments *whole, const cc_moments *part, const int32_t *
             centroid[j] = high, centroid[d + j] = low;
         }
         whole->sizes[to] = size + added;
-        divide_sums(centroid, centroid + d, d, size + added);
+        cc_divide_sums(centroid, centroid + d, d, size + added);
         double p = sqrt(size / (size + added)), q = sqrt(added / (size + added));
         whole->rms_radii[to] =
             hypot(hypot(p * whole->rms_radii[to], q * part->rms_radii[from]), p * q * gap);

@@ -1,4 +1,4 @@
-/* The pass that moments take over dense or sparse rows. */
+/* Summing dense or sparse rows by cluster, and dividing the sums. */
 #include "dispersion/dispersion.h"
 
 enum { PREFETCH_BYTES = 2048 };
@@ -11,8 +11,11 @@ CC_INLINE size_t cluster_at(const volatile int32_t *labels, size_t i)
 
 CC_INLINE void add_to_spread(cc_spread *spread, double square, double weight, bool lengths)
 {
-    cc_sum_add(&spread->squares, weight * square);
-    if (lengths) cc_sum_add(&spread->lengths, weight * sqrt(square));
+    double terms[2] = {weight * square, lengths ? weight * sqrt(square) : 0};
+    cc_spread sums = *spread;
+    for (size_t i = 0; i < 2; i++)
+        cc_add_exactly(&sums.high[i], &sums.low[i], terms[i]);
+    *spread = sums;
 }
 
 #define CC_KERNELS "dispersion/rows.inc"
@@ -80,4 +83,9 @@ void cc_add_rows(cc_stretch rows, cc_totals totals)
         add_sparse_rows(rows, totals);
     else
         CC_DISPATCH_DTYPE(add_rows, rows.points->dtype)(rows, totals);
+}
+
+bool cc_divide_sums(double *high, double *low, size_t n_columns, double size)
+{
+    return CC_DISPATCH(divide_sums, f64)(high, low, n_columns, size);
 }

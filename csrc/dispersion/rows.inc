@@ -1,6 +1,7 @@
-/* The pass over dense rows. */
+/* The vectorised loops of rows.c. */
 
-CC_INLINE void KERNEL(add_row)(const real *x, size_t d, double *high, double *low)
+CC_INLINE void KERNEL(add_row)(const real *restrict x, size_t d, double *restrict high,
+                               double *restrict low)
 {
     size_t j = 0;
     for (; j + WIDE_LANES <= d; j += WIDE_LANES) { /* cc_add_exactly */
@@ -80,3 +81,20 @@ static void KERNEL(add_rows)(cc_stretch rows, cc_totals totals)
     else
         KERNEL(add_rows_of)(d, NULL, rows, totals);
 }
+
+#if REAL_BITS == 64
+static bool KERNEL(divide_sums)(double *restrict high, double *restrict low, size_t d, double size)
+{
+    uint64_t n_in_range = 0;
+    for (size_t j = 0; j < d; j++) {
+        cc_sum sum = {high[j], 0}; /* so that equal sums have equal parts, whatever their order */
+        cc_sum_add(&sum, low[j]);
+        double quotient = sum.high / size;
+        double rest = (fma(-quotient, size, sum.high) + sum.low) / size;
+        high[j] = quotient + rest;
+        low[j] = rest - (high[j] - quotient);
+        n_in_range += fabs(high[j]) < 0x1p960;
+    }
+    return n_in_range == d;
+}
+#endif

@@ -9,7 +9,7 @@ enum { LANES_PER_TASK = 128, STRIP = CC_LANE_MULTIPLE };
  * units that bring the largest length near 1. */
 typedef struct {
     const double *origin;
-    double scale;
+    double scale, total;
 } frame;
 
 static const double *centroid_of(const cc_moments *moments, size_t c)
@@ -17,23 +17,35 @@ static const double *centroid_of(const cc_moments *moments, size_t c)
     return moments->centroids + 2 * moments->n_columns * c;
 }
 
-static cc_status choose_frame(const cc_moments *moments, frame *chosen)
+/* Also finds the mean position. `centre` starts as 2 d zeros, of which the rest are scratch. */
+static cc_status choose_frame(const cc_moments *moments, frame *chosen, double *restrict centre)
 {
     size_t k = moments->n_clusters, d = moments->n_columns, largest = 0;
+    double *restrict furthest = centre + d, longest = DBL_MIN;
     if (k < 2) return CC_BAD_INPUT;
+    chosen->total = 0;
     for (size_t c = 0; c < k; c++) {
         if (!(moments->sizes[c] > 0)) return CC_BAD_INPUT;
         if (moments->sizes[c] > moments->sizes[largest]) largest = c;
-    }
-    const double *origin = centroid_of(moments, largest);
-    double longest = DBL_MIN;
-    for (size_t c = 0; c < k; c++) {
         longest = CC_MAX(longest, moments->rms_radii[c]);
-        for (size_t j = 0; j < d; j++)
-            longest = CC_MAX(longest, fabs(cc_centroid_gap(centroid_of(moments, c), origin, d, j)));
+        chosen->total += moments->sizes[c];
     }
+    /* An error in the centre enters the result only squared, so plain sums serve for it. */
+    const double *origin = chosen->origin = centroid_of(moments, largest);
+    for (size_t c = 0; c < k; c++) {
+        const double *centroid = centroid_of(moments, c), size = moments->sizes[c];
+        for (size_t j = 0; j < d; j++) {
+            double gap = cc_centroid_gap(centroid, origin, d, j);
+            centre[j] += size * gap;
+            furthest[j] = CC_MAX(furthest[j], fabs(gap));
+        }
+    }
+    for (size_t j = 0; j < d; j++)
+        longest = CC_MAX(longest, furthest[j]);
     if (!isfinite(longest)) return CC_NOT_FINITE;
-    *chosen = (frame){origin, ldexp(1, -ilogb(longest))};
+    chosen->scale = ldexp(1, -ilogb(longest));
+    for (size_t j = 0; j < d; j++)
+        centre[j] = centre[j] * chosen->scale / chosen->total;
     return CC_OK;
 }
 
@@ -43,39 +55,38 @@ static double position(const cc_moments *moments, frame axes, size_t c, size_t j
            axes.scale;
 }
 
-cc_status cc_calinski_harabasz(const cc_moments *moments, double *score)
+/* `high` and `low` start as zeros, and gather the squares between the clusters by column. */
+static double variance_ratio(const cc_moments *moments, frame axes, const double *centre,
+                             double *restrict high, double *restrict low)
 {
-    frame axes;
-    CC_TRY(choose_frame(moments, &axes));
     size_t k = moments->n_clusters, d = moments->n_columns;
-    cc_arena arena = {0};
-    double *centre = cc_take_zeroed(&arena, d, sizeof *centre);
-    if (!centre) return CC_NO_MEMORY;
-
-    /* An error in the centre enters the result only squared, so plain sums serve for it. */
-    double n = 0;
     cc_sum between = {0}, within = {0};
     for (size_t c = 0; c < k; c++) {
-        n += moments->sizes[c];
-        for (size_t j = 0; j < d; j++)
-            centre[j] += moments->sizes[c] * position(moments, axes, c, j);
-    }
-    for (size_t j = 0; j < d; j++)
-        centre[j] /= n;
-    for (size_t c = 0; c < k; c++) {
-        double square = 0, radius = moments->rms_radii[c] * axes.scale;
+        double size = moments->sizes[c], radius = moments->rms_radii[c] * axes.scale;
         for (size_t j = 0; j < d; j++) {
             double gap = position(moments, axes, c, j) - centre[j];
-            square += gap * gap;
+            cc_add_exactly(&high[j], &low[j], size * (gap * gap));
         }
-        cc_sum_add(&between, moments->sizes[c] * square);
-        cc_sum_add(&within, moments->sizes[c] * radius * radius);
+        cc_sum_add(&within, size * radius * radius);
     }
-    cc_release(&arena);
-
+    for (size_t j = 0; j < d; j++)
+        cc_sum_add(&between, high[j] + low[j]);
     double b = cc_sum_value(between), w = cc_sum_value(within);
-    *score = w > 0 ? b * (n - (double)k) / (w * (double)(k - 1)) : b > 0 ? (double)INFINITY : 1;
-    return CC_OK;
+    if (w == 0) return b > 0 ? (double)INFINITY : 1;
+    return b * (axes.total - (double)k) / (w * (double)(k - 1));
+}
+
+cc_status cc_calinski_harabasz(const cc_moments *moments, double *score)
+{
+    size_t d = moments->n_columns;
+    cc_arena arena = {0};
+    frame axes;
+    double *centre = cc_take_zeroed(&arena, d, 4 * sizeof *centre);
+    cc_status status = centre ? choose_frame(moments, &axes, centre) : CC_NO_MEMORY;
+    if (status == CC_OK)
+        *score = variance_ratio(moments, axes, centre, centre + 2 * d, centre + 3 * d);
+    cc_release(&arena);
+    return status;
 }
 
 typedef struct {
@@ -132,7 +143,7 @@ static cc_status find_worst_rivals(void *context, size_t task, int worker)
     return CC_OK;
 }
 
-static cc_status rank_rivals(rivalry *job, frame axes, cc_arena *arena)
+static cc_status rank_rivals(rivalry *job, cc_arena *arena)
 {
     const cc_moments *moments = job->moments;
     size_t k = moments->n_clusters, d = moments->n_columns;
@@ -140,7 +151,10 @@ static cc_status rank_rivals(rivalry *job, frame axes, cc_arena *arena)
     job->radii = cc_take(arena, k, sizeof(double));
     job->worst = cc_take_zeroed(arena, k, sizeof(double));
     job->tiles = cc_take(arena, cc_n_workers(job->crew), STRIP * LANES_PER_TASK * sizeof(double));
+    double *centre = cc_take_zeroed(arena, d, 2 * sizeof *centre);
     if (arena->failed) return CC_NO_MEMORY;
+    frame axes;
+    CC_TRY(choose_frame(moments, &axes, centre));
     for (size_t c = 0; c < k; c++) {
         double square = 0;
         for (size_t j = 0; j < d; j++) {
@@ -165,13 +179,11 @@ static cc_status rank_rivals(rivalry *job, frame axes, cc_arena *arena)
 
 cc_status cc_davies_bouldin(const cc_moments *moments, double *score, const cc_executor *executor)
 {
-    frame axes;
     if (!moments->mean_radii) return CC_BAD_INPUT;
-    CC_TRY(choose_frame(moments, &axes));
     cc_arena arena = {0};
     rivalry job = {.moments = moments, .crew = cc_quiet(cc_crew_of(executor))};
     job.batches = cc_take_zeroed(&arena, cc_n_workers(job.crew), sizeof *job.batches);
-    cc_status status = rank_rivals(&job, axes, &arena);
+    cc_status status = rank_rivals(&job, &arena);
 
     double sum = 0, lost = 0;
     for (size_t c = 0; status == CC_OK && c < moments->n_clusters; c++)

@@ -29,11 +29,21 @@ static void KERNEL(widen_extent)(cc_extent *extent, const void *values, size_t c
 
 static bool KERNEL(are_distances)(const void *values, size_t count)
 {
+    enum { WIDTH = 4 };
+    vec zero = vec_set(0), least[WIDTH], zeros[WIDTH]; /* 0 times x is 0 only if x is finite */
+    CC_UNROLLED_FOR (size_t v = 0; v < WIDTH; v++)
+        least[v] = zeros[v] = zero;
+    for (size_t i = 0; i < count; i += WIDTH * LANES) {
+        CC_UNROLLED_FOR (size_t v = 0; v < WIDTH; v++) {
+            vec x = vec_load((const real *)values + i + v * LANES);
+            least[v] = vec_min(least[v], x);
+            zeros[v] = vec_fma(x, zero, zeros[v]);
+        }
+    }
     unsigned finite = (1u << LANES) - 1, negative = 0;
-    for (size_t i = 0; i < count; i += LANES) {
-        vec x = vec_load((const real *)values + i);
-        finite &= vec_less(x, vec_set((real)INFINITY));
-        negative |= vec_less(x, vec_set(0));
+    CC_UNROLLED_FOR (size_t v = 0; v < WIDTH; v++) {
+        finite &= vec_less(zeros[v], vec_set(1));
+        negative |= vec_less(least[v], zero);
     }
     return finite == (1u << LANES) - 1 && !negative;
 }

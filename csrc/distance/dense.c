@@ -37,7 +37,7 @@ static cc_status measure(const cc_space *space, const cc_batch *batch, cc_subset
 void cc_measure_as_dense(cc_space *space)
 {
     space->pair_nanoseconds = cc_dense_nanoseconds(space->dtype, space->points.n_columns);
-    space->strip = CC_LANE_MULTIPLE;
+    space->strip = space->breadth = CC_LANE_MULTIPLE;
     space->load = load;
     space->measure = measure;
 }

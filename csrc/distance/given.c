@@ -34,7 +34,8 @@ static cc_status read_matrix(const cc_space *space, const cc_batch *batch, cc_su
     char *out = tile;
 
     for (; row < CC_MIN(across, end); row++, out += stride * size) {
-        cc_prefetch_bytes(entry(matrix, CC_MIN(row + AHEAD, across - 1), first_lane), n_lanes * size);
+        cc_prefetch_bytes(entry(matrix, CC_MIN(row + AHEAD, across - 1), first_lane),
+                          n_lanes * size);
         memcpy(out, entry(matrix, row, first_lane), n_lanes * size);
     }
     for (; row < CC_MIN(along, end); row++, out += stride * size)
@@ -48,7 +49,8 @@ static cc_status read_matrix(const cc_space *space, const cc_batch *batch, cc_su
         kernels->transpose(lanes, n_lanes, end - row, out, stride);
     }
 
-    if (!kernels->are_distances(tile, rows.count * stride)) return CC_NOT_FINITE;
+    if (!kernels->are_distances(tile, cc_round_up(rows.count * stride, CC_LANE_MULTIPLE)))
+        return CC_NOT_FINITE;
     for (row = CC_MAX(first_lane, rows.first); row < CC_MIN(first_lane + n_lanes, end); row++)
         cc_set_real(tile, matrix->dtype, (row - rows.first) * stride + row - first_lane, 0);
     return CC_OK;
@@ -59,7 +61,10 @@ cc_space cc_space_of_distances(const cc_distances *distances)
     return (cc_space){.n_points = distances->n_points,
                       .dtype = distances->dtype,
                       .pair_nanoseconds = 0.3,
-                      .strip = 128,
+                      /* Processors prefetch only a few rows at a time. */
+                      .breadth =
+                          distances->layout == CC_BY_ROWS ? CC_FEWEST_LANES : CC_LANE_MULTIPLE,
+                      .strip = 64,
                       .load = note_lanes,
                       .measure = read_matrix,
                       .detail = distances};
@@ -79,6 +84,7 @@ cc_space cc_space_of_oracle(const cc_oracle *oracle)
     return (cc_space){.n_points = oracle->points.count,
                       .dtype = CC_FLOAT64,
                       .pair_nanoseconds = 20,
+                      .breadth = CC_LANE_MULTIPLE,
                       .strip = 4096,
                       .load = note_lanes,
                       .measure = ask_oracle,

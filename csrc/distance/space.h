@@ -5,7 +5,7 @@
 #include "base/base.h"
 
 /* A tile's rows are padded to a multiple of this many lanes, which every kernel divides. */
-enum { CC_LANE_MULTIPLE = 32 };
+enum { CC_LANE_MULTIPLE = 32, CC_FEWEST_LANES = 8 };
 
 /* The points ids[0 .. count), or first .. first + count if ids is NULL. */
 typedef struct {
@@ -48,8 +48,10 @@ struct cc_space {
     int exponent;            /* a true distance is ldexp(the tile's value, exponent) */
     double pair_nanoseconds; /* a rough cost of one distance */
     size_t strip;            /* how many rows are best asked for at a time */
+    size_t breadth;          /* and how few lanes: CC_LANE_MULTIPLE or CC_FEWEST_LANES */
 
-    /* Lays out the points `lanes`, whose ids must outlive the batch's use. */
+    /* Lays out the points `lanes`, whose ids must outlive the batch's use. A copy of the batch with
+     * a smaller count of lanes measures only those. */
     cc_status (*load)(const cc_space *space, cc_batch *batch, cc_subset lanes);
 
     /* tile[r * stride + l] = the distance from lane l to row r. stride is at least the lane count
@@ -77,7 +79,8 @@ CC_INLINE double cc_dense_nanoseconds(cc_dtype dtype, size_t n_columns)
 }
 
 /* A view of precomputed distances, which must outlive it. Its tiles are of ranges only, with at
- * most CC_LANE_MULTIPLE lanes and that stride; a negative or non-finite entry is CC_NOT_FINITE. */
+ * most `breadth` lanes and that stride, in whole strips of memory that started as zeros. A negative
+ * or non-finite entry is CC_NOT_FINITE. */
 cc_space cc_space_of_distances(const cc_distances *distances);
 
 /* Distances that someone else computes, as float64. `fill` works as `measure` does. */

@@ -163,7 +163,7 @@ cc_status cc_measure_as_sparse(cc_space *space, const double *absent, cc_arena *
     double stored = (double)space->points.row_starts[n] / (double)CC_MAX(n, 1);
     double shared = stored * CC_MIN(1, 4 * stored / (double)space->points.n_columns);
     space->pair_nanoseconds = 2 + (space->metric == CC_CHEBYSHEV ? 6 * stored : shared);
-    space->strip = CC_LANE_MULTIPLE;
+    space->strip = space->breadth = CC_LANE_MULTIPLE;
     space->load = load;
     space->measure = measure;
     return CC_OK;

@@ -85,10 +85,11 @@ cc_status cc_table_from_grids(const uint32_t *grids, size_t n_grids, size_t step
     double *restrict counts = table->counts, *restrict column_sums = table->columns.sums;
     uint32_t *restrict cell_rows = table->cell_rows, *restrict cell_columns = table->cell_columns;
 
+    int row_bits = cc_bits_for(n_columns);
     for (size_t row = 0; row < n_rows; row++) {
-        int64_t row_sum = 0;
+        int64_t row_sum = 0; /* a row is at most a few milliseconds' work */
+        CC_TRY(cc_poll_at(crew, 0, row << row_bits));
         for (size_t column = 0, at = row * n_columns; column < n_columns; column++, at++) {
-            CC_TRY(cc_poll_at(crew, 0, at));
             int64_t count = grids[at];
             for (size_t grid = 1; grid < n_grids; grid++)
                 count += grids[grid * step + at];

@@ -2,7 +2,7 @@
 #include "labels/count.h"
 
 /* While it fits the cache anyway, a table is kept nearly empty so that probes are predictable. */
-enum { ROOMY_SLOTS = 1 << 14, ROOMY_FACTOR = 16 };
+enum { ROOMY_SLOTS = 1 << 14, ROOMY_FACTOR = 16, LEAP = 61 };
 
 typedef struct {
     uint64_t hash;
@@ -117,7 +117,7 @@ cc_status cc_encode_by_hash(const cc_labels *labels, cc_crew crew, int worker, i
 static cc_status encode_by_offset(const cc_span *span, cc_crew crew, int32_t *codes,
                                   cc_codebook *book)
 {
-    size_t n = span->labels.count, first_unseen = 0;
+    size_t n = span->labels.count, n_seen = 0;
     size_t *seen_at = cc_take_zeroed(&book->arena, span->size, sizeof(size_t)); /* position + 1 */
     int32_t *code_of = cc_take(&book->arena, span->size, sizeof(int32_t));
     if (book->arena.failed) return CC_NO_MEMORY;
@@ -127,11 +127,14 @@ static cc_status encode_by_offset(const cc_span *span, cc_crew crew, int32_t *co
         size_t count = CC_MIN(CC_BLOCK, n - first);
         if (!cc_read_offsets(span, first, count, NULL, (uint32_t *)codes + first))
             return CC_BAD_INPUT;
-        if (first_unseen == span->size) continue;
-        for (size_t i = first; i < first + count; i++)
+    }
+    /* A few items usually show every label, even if the labels are sorted. */
+    for (size_t step = LEAP; step > 0; step /= LEAP) {
+        for (size_t i = 0; i < n && n_seen < span->size; i += step) {
+            CC_TRY(cc_poll_at(crew, 0, i));
+            n_seen += !seen_at[codes[i]];
             seen_at[codes[i]] = i + 1;
-        while (first_unseen < span->size && seen_at[first_unseen])
-            first_unseen++;
+        }
     }
 
     book->examples = seen_at;

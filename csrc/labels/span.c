@@ -57,11 +57,14 @@ static cc_span span_between(const cc_labels *labels, bounds found)
 cc_span cc_guess_span(const cc_labels *labels)
 {
     /* The sample is scattered, since labels often repeat with a period. */
-    int64_t sample[SAMPLE] = {cc_label_at(labels, 0), cc_label_at(labels, labels->count - 1)};
-    for (size_t i = 2; i < SAMPLE; i++)
-        sample[i] = cc_label_at(labels, (size_t)(cc_mix(i) % labels->count));
+    int64_t sample[SAMPLE];
+    sample[0] = cc_label_at(labels, 0), sample[1] = cc_label_at(labels, labels->count - 1);
+    size_t count = CC_MIN(SAMPLE, labels->count / 128 + 32);
+    double step = (double)labels->count * 0x1p-32;
+    for (size_t i = 2; i < count; i++)
+        sample[i] = cc_label_at(labels, (size_t)(int64_t)((uint32_t)(cc_mix(i) >> 32) * step));
     bounds found = NO_BOUNDS;
-    CC_DISPATCH(widen_bounds, f64)(sample, sizeof *sample, SAMPLE, &found);
+    CC_DISPATCH(widen_bounds, f64)(sample, sizeof *sample, count, &found);
 
     cc_span span = span_between(labels, found);
     size_t room = span.size / 16 + 2;

@@ -18,7 +18,19 @@ static void KERNEL(widen_bounds)(const void *values, size_t width, size_t count,
     if (width == 1) WIDEN_BOUNDS(int8_t)
     if (width == 2) WIDEN_BOUNDS(int16_t)
     if (width == 4) WIDEN_BOUNDS(int32_t)
-    WIDEN_BOUNDS(int64_t)
+
+    /* Most 64-bit labels fit 32 bits, whose minimum and maximum are single instructions. */
+    uint64_t bits = 0;
+    uint32_t narrow_least = UINT32_MAX, narrow_most = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t raised = ((const uint64_t *)values)[i] + (UINT64_C(1) << 31);
+        bits |= raised;
+        narrow_least = CC_MIN(narrow_least, (uint32_t)raised);
+        narrow_most = CC_MAX(narrow_most, (uint32_t)raised);
+    }
+    if (bits >> 32) WIDEN_BOUNDS(int64_t)
+    found->low = CC_MIN(found->low, narrow_least + (int64_t)INT32_MIN);
+    found->high = CC_MAX(found->high, narrow_most + (int64_t)INT32_MIN);
 }
 
 /* An offset is in [0, size) if neither it nor size - 1 - offset has its top bit set. */

@@ -3,7 +3,7 @@
 
 enum {
     MOST_GRID_CELLS = 1 << 22, /* past this, partitioning beats a cache miss an item */
-    WORTH_GUESSING = 1 << 16   /* below this, the true span costs no more than a sample */
+    WORTH_GUESSING = 1 << 12   /* below this, the true span costs no more than a sample */
 };
 
 static void *take_for_table(cc_table *table, size_t count, size_t size, bool zeroed)

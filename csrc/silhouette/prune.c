@@ -31,6 +31,7 @@ typedef struct search {
     const pruner *job;
     int worker;
     cc_subset points;
+    size_t tiled;              /* the first cluster of the centroid tile */
     double best[MOST_QUERIES]; /* the least mean distance measured */
     double bars[MOST_QUERIES]; /* a cluster is ruled out once t^2 + floor - drift reaches this */
     int32_t likeliest[MOST_QUERIES], listed[MOST_QUERIES + 1];
@@ -42,14 +43,15 @@ static size_t stride_of(const search *self)
     return cc_round_up(self->points.count, CC_LANE_MULTIPLE);
 }
 
-/* Row c % STRIP of the centroid tile, which is refilled whenever c reaches a multiple of STRIP.
+/* Row c % STRIP of the centroid tile, which is refilled as c enters another strip.
  * A point's own cluster is put infinitely far away. */
 static const void *distances_to_centroid(search *self, size_t c)
 {
     const cc_workspace *work = self->job->work;
     const cc_space *space = work->space;
     size_t d = space->points.n_columns, stride = stride_of(self);
-    if (c % STRIP == 0) {
+    if (c % STRIP == 0 && self->tiled != c) {
+        self->tiled = c;
         cc_rows centroids = {self->job->centroids, d, d,
                              cc_part(cc_range(0, work->groups->n_clusters), c, STRIP)};
         cc_distance_kernels_for(space->dtype)
@@ -103,7 +105,7 @@ static cc_status measure_likeliest(search *self, cc_subset points)
 {
     const cc_workspace *work = self->job->work;
     const cc_tally_kernels *kernels = cc_tally_kernels_for(work->space->dtype);
-    self->points = points;
+    self->points = points, self->tiled = SIZE_MAX;
     CC_TRY(work->space->load(work->space, &work->batches[2 * self->worker], points));
     for (size_t l = 0; l < stride_of(self); l++) {
         self->best[l] = INFINITY;

@@ -4,7 +4,7 @@
 
 #include "silhouette/silhouette.h"
 
-enum { WIDTH = CC_LANE_MULTIPLE, ROWS_PER_SUM = 2048 };
+enum { ROWS_PER_SUM = 2048 };
 
 typedef struct {
     cc_groups groups;
@@ -25,22 +25,22 @@ typedef struct {
     cc_batch *batches; /* by worker */
 } scan;
 
-static void finish(const labeling *labels, cc_subset lanes, double *sums)
+static void finish(const labeling *labels, cc_subset lanes, size_t width, double *sums)
 {
     const cc_groups *groups = &labels->groups;
     const cc_tally_kernels *kernels = cc_tally_kernels_for(CC_FLOAT64);
     const int32_t *clusters = labels->clusters + lanes.first;
-    double own[WIDTH], other[WIDTH];
-    for (size_t l = 0; l < WIDTH; l++)
+    double own[CC_LANE_MULTIPLE], other[CC_LANE_MULTIPLE];
+    for (size_t l = 0; l < width; l++)
         other[l] = cc_no_other(groups->between);
     for (size_t l = 0; l < lanes.count; l++) {
-        own[l] = sums[(size_t)clusters[l] * WIDTH + l];
-        sums[(size_t)clusters[l] * WIDTH + l] = cc_no_other(groups->between);
+        own[l] = sums[(size_t)clusters[l] * width + l];
+        sums[(size_t)clusters[l] * width + l] = cc_no_other(groups->between);
     }
     for (size_t c = 0; c < groups->n_clusters; c++)
-        kernels->join_other(groups->between, sums + c * WIDTH, groups->inverse_sizes[c], other,
-                            WIDTH);
-    memset(sums + groups->n_clusters * WIDTH, 0, WIDTH * sizeof *sums);
+        kernels->join_other(groups->between, sums + c * width, groups->inverse_sizes[c], other,
+                            width);
+    memset(sums + groups->n_clusters * width, 0, width * sizeof *sums);
     for (size_t l = 0; l < lanes.count; l++) {
         size_t cluster = (size_t)clusters[l];
         labels->samples[lanes.first + l] = cluster < groups->n_clusters
@@ -55,21 +55,22 @@ static cc_status scan_lanes(void *context, size_t task, int worker)
     const cc_space *space = job->space;
     const cc_tally_kernels *kernels = cc_tally_kernels_for(space->dtype);
     const labeling *labelings = job->labelings, *end = labelings + job->n_labelings;
-    cc_subset all = cc_range(0, space->n_points), lanes = cc_part(all, task * WIDTH, WIDTH);
+    const size_t width = space->breadth;
+    cc_subset all = cc_range(0, space->n_points), lanes = cc_part(all, task * width, width);
     double *recent = job->sums + 2 * (size_t)worker * job->n_sums, *sums = recent;
     void *tile = job->tiles + (size_t)worker * job->tile_bytes;
     CC_TRY(space->load(space, &job->batches[worker], lanes));
 
     /* Long sums are taken in two levels, so that their rounding does not grow with their length. */
     size_t span =
-        cc_round_up(ROWS_PER_SUM + 8 * job->n_sums / WIDTH / job->n_labelings, space->strip);
+        cc_round_up(ROWS_PER_SUM + 8 * job->n_sums / width / job->n_labelings, space->strip);
     if (job->long_sums) sums += job->n_sums;
     for (size_t first = 0; first < all.count; first += space->strip) {
         cc_subset rows = cc_part(all, first, space->strip);
         size_t next = first + rows.count;
-        CC_TRY(space->measure(space, &job->batches[worker], rows, tile, WIDTH));
+        CC_TRY(space->measure(space, &job->batches[worker], rows, tile, width));
         for (const labeling *labels = labelings; labels < end; labels++)
-            kernels->scatter_rows(tile, labels->clusters + first, labels->weights + first,
+            kernels->scatter_rows(tile, width, labels->clusters + first, labels->weights + first,
                                   rows.count, recent + labels->offset);
         if (job->long_sums && (next % span == 0 || next == all.count))
             kernels->join_other(CC_MEAN, recent, 1, sums, job->n_sums);
@@ -77,7 +78,7 @@ static cc_status scan_lanes(void *context, size_t task, int worker)
             CC_TRY(cc_poll(job->crew, worker));
     }
     for (const labeling *labels = labelings; labels < end; labels++)
-        finish(labels, lanes, sums + labels->offset);
+        finish(labels, lanes, width, sums + labels->offset);
     return CC_OK;
 }
 
@@ -99,7 +100,7 @@ static cc_status prepare(scan *job, labeling *labels, const cc_clustering *clust
     for (size_t c = 0; c < groups->n_clusters; c++)
         job->long_sums |= cc_members(groups, c).count > ROWS_PER_SUM;
     labels->offset = job->n_sums;
-    job->n_sums += (groups->n_clusters + 1) * WIDTH;
+    job->n_sums += (groups->n_clusters + 1) * job->space->breadth;
     return CC_OK;
 }
 
@@ -115,13 +116,14 @@ cc_status cc_scan(const cc_space *space, const cc_clustering *clusterings, doubl
         job.labelings[i].samples = samples[i];
         status = prepare(&job, &job.labelings[i], &clusterings[i], between, &arena);
     }
-    job.tile_bytes = CC_MIN(space->strip, n) * WIDTH * cc_dtype_size(space->dtype);
+    job.tile_bytes = CC_MIN(space->strip, cc_round_up(n, CC_LANE_MULTIPLE)) * space->breadth *
+                     cc_dtype_size(space->dtype);
     job.tiles = cc_take_zeroed(&arena, n_workers, job.tile_bytes);
     job.sums = cc_take_zeroed(&arena, 2 * n_workers, job.n_sums * sizeof *job.sums);
     job.batches = cc_take_zeroed(&arena, n_workers, sizeof *job.batches);
     if (arena.failed) status = CC_NO_MEMORY;
     if (status == CC_OK)
-        status = cc_run(crew, scan_lanes, &job, cc_ceil_div(n, WIDTH),
+        status = cc_run(crew, scan_lanes, &job, cc_ceil_div(n, space->breadth),
                         cc_scan_cost(n, n_clusterings, space->pair_nanoseconds));
     cc_batches_free(job.batches, n_workers);
     cc_release(&arena);

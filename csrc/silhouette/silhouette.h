@@ -80,9 +80,9 @@ typedef struct {
     void (*add_lanes)(const void *tile, size_t stride, const double *weights, size_t n_lanes,
                       double *sums, size_t n_rows);
 
-    /* sums[clusters[r]][l] += weights[r] * tile[r][l], both CC_LANE_MULTIPLE wide */
-    void (*scatter_rows)(const void *tile, const int32_t *clusters, const double *weights,
-                         size_t n_rows, double *sums);
+    /* sums[clusters[r]][l] += weights[r] * tile[r][l], both of a space's breadth */
+    void (*scatter_rows)(const void *tile, size_t width, const int32_t *clusters,
+                         const double *weights, size_t n_rows, double *sums);
 
     /* Joins one cluster's sums to `other`, and zeroes them. */
     void (*join_other)(cc_between between, double *sums, double inverse_size, double *other,

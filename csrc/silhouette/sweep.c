@@ -9,6 +9,8 @@
 
 enum { SMALLEST_BLOCK = 64, LARGEST_BLOCK = 256 };
 
+#define LEAST_TASK_NANOSECONDS 20e3
+
 typedef struct {
     cc_subset rows, lanes;
 } block_pair;
@@ -59,15 +61,19 @@ static cc_status sweep_pair(void *context, size_t task, int worker)
 
     block_sums lane_sums, row_sums;
     cc_tally lanes = borrow(job->work->tally, pair.lanes, &lane_sums);
-    cc_tally rows = borrow(job->work->tally, pair.rows, &row_sums);
+    cc_tally rows = diagonal ? lanes : borrow(job->work->tally, pair.rows, &row_sums);
     for (size_t first = 0; first < pair.rows.count; first += job->strip) {
+        /* On the diagonal, a strip meets only the lanes before it, and then itself. */
         cc_subset strip = cc_part(pair.rows, first, job->strip);
+        cc_subset others = diagonal ? cc_part(pair.lanes, 0, first) : pair.lanes;
+        cc_batch met = *batch;
+        met.lanes.count = others.count + (diagonal ? strip.count : 0);
         if (space->pair_nanoseconds > 50) CC_TRY(cc_poll(job->crew, worker));
-        CC_TRY(space->measure(space, batch, strip, tile, job->stride));
-        cc_tally_tile(groups, lanes, strip, (cc_tile){tile, space->dtype, job->stride, false});
-        if (!diagonal)
-            cc_tally_tile(groups, cc_tally_part(rows, first, job->strip), pair.lanes,
-                          (cc_tile){tile, space->dtype, job->stride, true});
+        CC_TRY(space->measure(space, &met, strip, tile, job->stride));
+        cc_tally_tile(groups, cc_tally_part(rows, first, job->strip), others,
+                      (cc_tile){tile, space->dtype, job->stride, true});
+        cc_tally_tile(groups, cc_tally_part(lanes, 0, met.lanes.count), strip,
+                      (cc_tile){tile, space->dtype, job->stride, false});
     }
     give_back(job->work->tally, lanes);
     if (!diagonal) give_back(job->work->tally, rows);
@@ -90,10 +96,11 @@ static cc_status sweep_ranges(const cc_workspace *work, const cc_subset *ranges,
         longest = CC_MAX(longest, ranges[i].count);
         n_pairs += (double)ranges[i].count * (double)ranges[i].count / 2;
     }
-    /* Large blocks cost least, but a diagonal tile takes pairs twice, and a round needs tasks. */
-    sweep job = {
-        .work = work, .crew = cc_quiet(crew), .block = cc_round_up(longest / 12, CC_LANE_MULTIPLE)};
-    job.block = CC_MAX(SMALLEST_BLOCK, CC_MIN(job.block, LARGEST_BLOCK));
+    /* Large blocks cost least, but a round needs many tasks to keep threads busy. */
+    size_t quick = (size_t)sqrt(LEAST_TASK_NANOSECONDS / cc_sweep_cost(1, space->pair_nanoseconds));
+    size_t block = CC_MIN(CC_MAX(space->n_points / 24, CC_MAX(quick, SMALLEST_BLOCK)), longest);
+    sweep job = {.work = work, .crew = cc_quiet(crew)};
+    job.block = CC_MIN(cc_round_up(block, CC_LANE_MULTIPLE), LARGEST_BLOCK);
     job.strip = CC_MIN(space->strip, job.block);
     job.stride = job.block + 16; /* so that a column does not fall in one cache set */
     job.tile_bytes = job.strip * job.stride * cc_dtype_size(space->dtype);

@@ -3,7 +3,7 @@
 static void KERNEL(add_rows)(const void *tile, size_t stride, const double *weights, size_t n_rows,
                              double base, double *sums, size_t n_lanes)
 {
-    enum { WIDTH = 4 };
+    enum { WIDTH = 8 };
     for (size_t l = 0; l < n_lanes; l += WIDTH * WIDE_LANES) {
         const real *row = (const real *)tile + l;
         wide sum[WIDTH];
@@ -43,16 +43,24 @@ static void KERNEL(add_lanes)(const void *tile, size_t stride, const double *wei
     }
 }
 
-static void KERNEL(scatter_rows)(const void *tile, const int32_t *clusters, const double *weights,
-                                 size_t n_rows, double *sums)
+CC_INLINE void KERNEL(scatter_rows_of)(const real *tile, size_t width, const int32_t *clusters,
+                                       const double *weights, size_t n_rows, double *sums)
 {
-    for (size_t r = 0; r < n_rows; r++) {
-        const real *row = (const real *)tile + r * CC_LANE_MULTIPLE;
-        double *out = sums + (size_t)clusters[r] * CC_LANE_MULTIPLE;
+    for (size_t r = 0; r < n_rows; r++, tile += width) {
+        double *out = sums + (size_t)clusters[r] * width;
         wide weight = wide_set(weights[r]);
-        CC_UNROLLED_FOR (size_t l = 0; l < CC_LANE_MULTIPLE; l += WIDE_LANES)
-            wide_store(out + l, wide_fma(wide_from(row + l), weight, wide_load(out + l)));
+        CC_UNROLLED_FOR (size_t l = 0; l < width; l += WIDE_LANES)
+            wide_store(out + l, wide_fma(wide_from(tile + l), weight, wide_load(out + l)));
     }
+}
+
+static void KERNEL(scatter_rows)(const void *tile, size_t width, const int32_t *clusters,
+                                 const double *weights, size_t n_rows, double *sums)
+{
+    if (width == CC_FEWEST_LANES)
+        KERNEL(scatter_rows_of)(tile, CC_FEWEST_LANES, clusters, weights, n_rows, sums);
+    else
+        KERNEL(scatter_rows_of)(tile, CC_LANE_MULTIPLE, clusters, weights, n_rows, sums);
 }
 
 static void KERNEL(join_other)(cc_between between, double *sums, double inverse_size, double *other,

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from ._native.objects import points_from_lists
+
 MOST_ROWS = 2**31 - 1
 BLOCK_ENTRIES = 2**20  # of one step of a NumPy loop over rows: quick enough for Ctrl-C
 
@@ -139,16 +141,27 @@ def position_in(shape: tuple[int, ...], index: Any) -> int | tuple[int, ...]:
     return int(index) if len(shape) == 1 else tuple(map(int, np.unravel_index(index, shape)))
 
 
+def masked_position(data: Any) -> int | tuple[int, ...] | None:
+    """Where a masked array's first masked value is."""
+    if isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data):
+        return position_in(data.shape, np.ma.getmaskarray(data).argmax())
+    return None
+
+
+def as_array(data: Any) -> NDArray[Any]:
+    """``np.asarray``, also for tensors that record gradients."""
+    return np.asarray(data.detach() if hasattr(type(data), "requires_grad") else data)
+
+
 def as_real_array(data: Any, name: str) -> NDArray[Any]:
     """An array of real numbers in whatever dtype and layout it has, not copied if it is one."""
-    if hasattr(data, "mask") and np.ma.is_masked(data):
-        position = position_in(data.shape, np.ma.getmaskarray(data).argmax())
+    if type(data) is not np.ndarray and (position := masked_position(data)) is not None:
         raise ValueError(f"{name} is masked at {position}; fill or drop the missing values")
-    if getattr(data, "requires_grad", False):
-        data = data.detach()
     try:
-        array = np.asarray(data)
-        if array.dtype == object:
+        array = points_from_lists(data) if type(data) is list else None
+        if array is None:
+            array = as_array(data)
+        if array.dtype.kind == "O":
             array = array.astype(np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(
@@ -160,7 +173,7 @@ def as_real_array(data: Any, name: str) -> NDArray[Any]:
 
 def as_matrix(data: Any, name: str) -> Matrix:
     """A Matrix over the caller's own memory where that serves. Values are not checked."""
-    if is_sparse(data):
+    if type(data) is not np.ndarray and is_sparse(data):
         return _sparse_matrix(data, name)
     array = as_real_array(data, name)
     shape = _checked_shape(array.shape, name)

@@ -3,6 +3,7 @@
 A reader returns either codes and a function from codes to labels, or plain values and None.
 """
 
+import functools
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -17,28 +18,29 @@ class Missing(Exception):
     """Holds the position of the first missing label, and what its library calls it."""
 
 
-def _is(value: Any, library: str, *classes: str) -> bool:
-    """Whether the value is of one of a library's classes, without importing the library."""
+def _is(kind: type, library: str, *classes: str) -> bool:
+    """Whether this is one of a library's classes, without importing the library."""
     module = sys.modules.get(library)
-    return module is not None and any(isinstance(value, getattr(module, name)) for name in classes)
+    return module is not None and any(issubclass(kind, getattr(module, name)) for name in classes)
 
 
-def reader_for(labels: Any) -> Callable[[Any], Column] | None:
-    if _is(labels, "pandas", "Series", "Index"):
+@functools.lru_cache
+def reader_for(kind: type) -> Callable[[Any], Column] | None:
+    if _is(kind, "pandas", "Series", "Index"):
         return _read_pandas_column
-    if _is(labels, "pandas.api.extensions", "ExtensionArray"):
+    if _is(kind, "pandas.api.extensions", "ExtensionArray"):
         return _read_pandas_array
-    if _is(labels, "polars", "Series"):
+    if _is(kind, "polars", "Series"):
         return _read_polars
-    return _read_arrow if _is(labels, "pyarrow", "Array", "ChunkedArray") else None
+    return _read_arrow if _is(kind, "pyarrow", "Array", "ChunkedArray") else None
 
 
 def of_frame(frame: Any) -> list[Any] | None:
-    if _is(frame, "pandas", "DataFrame"):
+    if _is(type(frame), "pandas", "DataFrame"):
         return [column for _, column in frame.items()]
-    if _is(frame, "polars", "DataFrame"):
+    if _is(type(frame), "polars", "DataFrame"):
         return list(frame.get_columns())
-    return list(frame.columns) if _is(frame, "pyarrow", "Table", "RecordBatch") else None
+    return list(frame.columns) if _is(type(frame), "pyarrow", "Table", "RecordBatch") else None
 
 
 def _read_pandas_column(column: Any) -> Column:
@@ -48,12 +50,12 @@ def _read_pandas_column(column: Any) -> Column:
 
 
 def _read_pandas_array(array: Any) -> Column:
-    if _is(array, "pandas", "Categorical"):
+    if _is(type(array), "pandas", "Categorical"):
         codes, categories = array.codes, array.categories
         if len(codes) and codes.min() < 0:
             raise Missing(codes.argmin(), "NaN")
         return codes, lambda ids: np.asarray(categories.take(ids))
-    if _is(array, "pandas.arrays", "ArrowExtensionArray"):
+    if _is(type(array), "pandas.arrays", "ArrowExtensionArray"):
         return _read_arrow(array.__arrow_array__())
     if array.dtype.kind != "O" and (missing := np.asarray(array.isna())).any():
         raise Missing(missing.argmax(), "NA")
@@ -85,6 +87,8 @@ def _read_polars(column: Any) -> Column:
 def _read_arrow(column: Any) -> Column:
     import pyarrow as pa
 
+    if pa.types.is_integer(column.type) and not column.null_count:
+        return column.to_numpy(), None
     if isinstance(column, pa.Array):
         column = pa.chunked_array([column])
     if column.num_chunks == 0:

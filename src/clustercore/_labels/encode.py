@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._matrix import contiguous, position_in
+from .._matrix import as_array, contiguous, masked_position, position_in
 from .._native import labels as native
 from .._native import objects
 from . import columns
@@ -37,23 +37,25 @@ class Labels:
 def as_labels(labels: Any, name: str, n_threads: int | None = None) -> Labels:
     if type(labels) is np.ndarray and labels.dtype.kind in "iub" and labels.ndim:
         return Labels(labels)
+    if (read := columns.reader_for(type(labels))) is not None:
+        try:
+            values, lookup = read(labels)
+        except columns.Missing as missing:
+            raise _missing_error(name, *missing.args) from None
+        return Labels(values, lookup) if lookup else as_labels(values, name, n_threads)
     if isinstance(labels, np.ndarray):
         return _from_array(labels, name, n_threads)
     if isinstance(labels, range):
         bounds = labels.start, labels.stop, labels.step
         if max(map(abs, bounds)) < 2**50:  # NumPy finds the length in floating point
             return Labels(np.arange(*bounds))
-    if isinstance(labels, Sequence) and not isinstance(labels, str | bytes):
+    if type(labels) is list or (
+        isinstance(labels, Sequence) and not isinstance(labels, str | bytes)
+    ):
         if labels and is_collection(labels[0]):
             return _from_array(np.array(labels, object), name, n_threads)
         return _from_objects(labels if type(labels) is list else list(labels), (len(labels),), name)
-    if (read := columns.reader_for(labels)) is not None:
-        try:
-            values, lookup = read(labels)
-        except columns.Missing as missing:
-            raise _missing_error(name, *missing.args) from None
-        return Labels(values, lookup) if lookup else as_labels(values, name, n_threads)
-    array = np.asarray(labels.detach() if getattr(labels, "requires_grad", False) else labels)
+    array = as_array(labels)
     if array.ndim == 0:
         raise TypeError(
             f"{name} must be an array, column or list of labels, not {type(labels).__name__}"
@@ -81,9 +83,9 @@ def dense_codes(
 
 def is_collection(item: Any) -> bool:
     """Whether this item of a list is itself a row of labels."""
-    return isinstance(item, list | tuple | range) or (
-        not isinstance(item, str | bytes) and hasattr(item, "__array__") and np.ndim(item) > 0
-    )
+    if hasattr(item, "__array__"):
+        return np.ndim(item) > 0
+    return isinstance(item, (list, tuple, range))
 
 
 def split_labelings(labelings: Any) -> list[Any] | None:
@@ -100,8 +102,7 @@ def split_labelings(labelings: Any) -> list[Any] | None:
 def _from_array(array: NDArray[Any], name: str, n_threads: int | None) -> Labels:
     if array.ndim == 0:
         raise ValueError(f"{name} must be 1D: shape is (); pass one label an item")
-    if hasattr(array, "mask") and np.ma.is_masked(array):
-        position = position_in(array.shape, np.ma.getmaskarray(array).argmax())
+    if (position := masked_position(array)) is not None:
         raise _missing_error(name, position, "a masked value")
     array = np.asarray(array)
     kind = array.dtype.kind

@@ -1,9 +1,9 @@
-"""Codes for labels that are Python objects."""
+"""Arrays from Python objects: codes for labels, and points from lists of numbers."""
 
 import numpy as np
 
-from cpython.dict cimport PyDict_GetItemWithError
-from cpython.exc cimport PyErr_CheckSignals
+from cpython.exc cimport PyErr_CheckSignals, PyErr_Clear, PyErr_ExceptionMatches, PyErr_Occurred
+from cpython.float cimport PyFloat_AsDouble
 from cpython.object cimport PyObject
 from libc.stdint cimport int32_t
 
@@ -11,6 +11,13 @@ from .arrays cimport address
 
 cdef extern from "base/base.h":
     void CC_PREFETCH(const void *)
+
+cdef extern from "Python.h":
+    # With its bounds checked, since a label's __eq__ or another thread can shorten the list.
+    object item_at "PySequence_GetItem"(object sequence, Py_ssize_t index)
+    # Without Cython's handling of exceptions, which costs as much as the look-up.
+    PyObject *dict_item "PyDict_GetItemWithError"(object table, object key)
+    long PyLong_AsLong(PyObject *)
 
 cdef enum:
     RECENT = 1024
@@ -31,15 +38,20 @@ cpdef bint is_missing(label) except -1:
         return True
 
 
-cdef int32_t look_up(dict seen, label, Py_ssize_t position) except -1:
-    cdef PyObject *found = NULL
-    try:
-        found = PyDict_GetItemWithError(seen, label)
-    except TypeError:
-        if not hasattr(label, "__dlpack__") or label is np.ma.masked:
-            raise Unusable(position, label) from None
+cdef inline int32_t look_up(dict seen, label, Py_ssize_t position) except -1:
+    cdef PyObject *found = dict_item(seen, label)
     if found:
-        return <object>found
+        return PyLong_AsLong(found)
+    if PyErr_Occurred():
+        if not PyErr_ExceptionMatches(TypeError):
+            return -1
+        PyErr_Clear()
+        if not hasattr(label, "__dlpack__") or label is np.ma.masked:
+            raise Unusable(position, label)
+    return admit(seen, label, position)
+
+
+cdef int32_t admit(dict seen, label, Py_ssize_t position) except -1:
     if type(label) is not str and type(label) is not int and hasattr(label, "__dlpack__"):
         if label.ndim:
             raise Unusable(position, label)
@@ -83,6 +95,21 @@ def encode(labels):
     return codes, list(seen)
 
 
-cdef extern from *:
-    # With its bounds checked, since a label's __eq__ or another thread can shorten the list.
-    object item_at "PySequence_GetItem"(object sequence, Py_ssize_t index)
+def points_from_lists(list rows):
+    """A float64 matrix, or None unless the rows are equal lists or tuples of floats and ints."""
+    if not rows or type(rows[0]) not in (list, tuple):
+        return None
+    cdef Py_ssize_t n = len(rows), d = len(rows[0]), i, j
+    points = np.empty((n, d))
+    cdef double *out = <double *>address(points)
+    for i in range(n):
+        PyErr_CheckSignals()
+        row = item_at(rows, i)
+        if (type(row) is not list and type(row) is not tuple) or len(row) != d:
+            return None
+        for j in range(d):
+            value = item_at(row, j)
+            if type(value) is not float and type(value) is not int:
+                return None
+            out[i * d + j] = PyFloat_AsDouble(value)
+    return points

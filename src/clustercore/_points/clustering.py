@@ -25,7 +25,7 @@ class Clustering(NamedTuple):
         if self.weights is not None:
             kept = self.codes != LEFT_OUT
             return float(np.average(samples[kept], weights=self.weights[kept]))
-        total = float(samples.sum())
+        total = float(np.add.reduce(samples))
         return total / len(samples) if total == total else float(np.nanmean(samples))
 
 

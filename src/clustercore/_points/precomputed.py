@@ -32,6 +32,8 @@ def require_few_enough(n_points: int) -> int:
 class Precomputed:
     """A source that the core reads in place if it can, and that is fed to it in blocks if not."""
 
+    pair_nanoseconds = math.inf  # a callback needs its own team
+
     def __init__(self, X: Any) -> None:
         self.data: Any = as_matrix(X, "X").to_scipy() if is_sparse(X) else as_real_array(X, "X")
         self.dtype = np.dtype(working_dtype(self.data.dtype))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._arguments import as_generator, count_argument
 from .._native.points import Silhouettes
-from .._native.team import Team
+from .._native.team import team_for
 from .._progress import Progress
 from .clustering import Clustering, as_clustering
 from .sources import Metric, as_source
@@ -145,9 +145,9 @@ def _silhouettes(
     source = as_source(X, metric, options)
     n = source.n_points
     sample = None if sample_size is None else _draw(n, sample_size, random_state)
-    with Team(
-        threads_for(metric, n_threads), progress, n if sample is None else len(sample)
-    ) as team:
+    n_scored = n if sample is None else len(sample)
+    work = n_scored**2 * source.pair_nanoseconds
+    with team_for(work, threads_for(metric, n_threads), progress, n_scored) as team:
         clustering = as_clustering(
             labels,
             n,

@@ -1,5 +1,6 @@
 """Where the silhouette's distances come from: our kernels, SciPy, or the caller's matrix."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -21,6 +22,7 @@ BOOLEAN_METRICS = {"dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsnea
 class Source(Protocol):
     n_points: int
     dtype: np.dtype[Any]
+    pair_nanoseconds: float  # a rough cost of each ordered pair
 
     def run(self, job: Silhouettes, sample: NDArray[np.intp] | None) -> None:
         """Do the job, whose clusterings are of the points ``sample``, or of all."""
@@ -48,6 +50,7 @@ class Points:
     def __init__(self, matrix: Matrix, metric: Metric) -> None:
         self.matrix, self.metric = matrix, metric
         self.n_points, self.dtype = matrix.shape[0], matrix.values.dtype
+        self.pair_nanoseconds = 0.5 + 0.03 * matrix.shape[1]
 
     def run(self, job: Silhouettes, sample: NDArray[np.intp] | None) -> None:
         matrix = self.matrix if sample is None else self.matrix.take(sample)
@@ -62,7 +65,7 @@ class ForeignPoints(Points):
 
     def __init__(self, matrix: Matrix, metric: Metric, options: dict[str, Any]) -> None:
         super().__init__(matrix, metric)
-        self.options = options
+        self.options, self.pair_nanoseconds = options, math.inf  # a callback needs its own team
         if metric != "nan_euclidean" and (error := not_finite_error(matrix, "X")):
             raise error
 
