@@ -150,7 +150,7 @@ def masked_position(data: Any) -> int | tuple[int, ...] | None:
 
 def as_array(data: Any) -> NDArray[Any]:
     """``np.asarray``, also for tensors that record gradients."""
-    return np.asarray(data.detach() if hasattr(type(data), "requires_grad") else data)
+    return np.asarray(data.detach() if hasattr(type(data), "detach") else data)
 
 
 def as_real_array(data: Any, name: str) -> NDArray[Any]:
