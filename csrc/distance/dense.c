@@ -34,10 +34,19 @@ static cc_status measure(const cc_space *space, const cc_batch *batch, cc_subset
     return CC_OK;
 }
 
+static void sum(const cc_space *space, const cc_batch *batch, cc_subset rows, cc_weighted lane_sums,
+                cc_weighted row_sums)
+{
+    const cc_distance_kernels *kernels = cc_distance_kernels_for(space->dtype);
+    kernels->sum(cc_term_of(space->metric), batch->layout, batch->lanes.count, rows_of(space, rows),
+                 lane_sums, row_sums);
+}
+
 void cc_measure_as_dense(cc_space *space)
 {
     space->pair_nanoseconds = cc_dense_nanoseconds(space->dtype, space->points.n_columns);
     space->strip = space->breadth = CC_LANE_MULTIPLE;
     space->load = load;
     space->measure = measure;
+    space->sum = space->blank ? NULL : sum;
 }

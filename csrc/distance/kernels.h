@@ -52,6 +52,10 @@ typedef struct {
     void (*measure)(cc_term term, const void *layout, size_t n_lanes, cc_rows rows, void *tile,
                     size_t stride);
 
+    /* The same distances, summed as cc_space's `sum` does. */
+    void (*sum)(cc_term term, const void *layout, size_t n_lanes, cc_rows rows,
+                cc_weighted lane_sums, cc_weighted row_sums);
+
     void (*widen_extent)(cc_extent *extent, const void *values, size_t count);
 
     /* Whether all are finite and none is negative; count is a multiple of CC_LANE_MULTIPLE. */

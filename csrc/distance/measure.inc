@@ -72,9 +72,10 @@ CC_INLINE vec KERNEL(add_term)(cc_term term, vec sum, vec x, const real *y, size
     return vec_fma(gap, gap, sum);
 }
 
-/* One panel against `count` rows from `first`. term, count and `long_rows` are constants. */
+/* One panel against `count` rows from `first`, into as many rows of `out`. Rows past the last repeat
+ * it. term, count and `long_rows` are constants. */
 CC_INLINE void KERNEL(measure_block)(cc_term term, size_t count, bool long_rows, const real *panel,
-                                     cc_rows rows, size_t first, real *tile, size_t stride)
+                                     cc_rows rows, size_t first, real *out, size_t stride)
 {
     const size_t d = rows.n_columns;
     const real *y[ROWS_AT_ONCE];
@@ -100,38 +101,76 @@ CC_INLINE void KERNEL(measure_block)(cc_term term, size_t count, bool long_rows,
     }
     CC_UNROLLED_FOR (size_t v = 0; v < 2 * count; v++) {
         vec result = long_rows ? total[v] : sum[v];
-        size_t row = count == FEWEST_ROWS ? CC_MIN(first + v / 2, rows.subset.count - 1) : first + v / 2;
-        vec_store(tile + row * stride + v % 2 * LANES,
+        size_t row = count == FEWEST_ROWS ? CC_MIN(v / 2, rows.subset.count - 1 - first) : v / 2;
+        vec_store(out + row * stride + v % 2 * LANES,
                   term == CC_ROOT_SQUARES ? vec_sqrt(result) : result);
     }
 }
 
-CC_INLINE void KERNEL(measure_panels)(cc_term term, bool long_rows, const real *layout,
-                                      size_t n_lanes, cc_rows rows, real *tile, size_t stride)
+/* Where the distances go: into the tile, or if that is NULL into the sums. */
+typedef struct {
+    real *tile;
+    size_t stride;
+    cc_weighted lanes, rows;
+    wide of_panel[PANEL / WIDE_LANES], of_rows[CC_LANE_MULTIPLE];
+} KERNEL(sink);
+
+/* This costs next to nothing right after a block, while the square roots keep the adders waiting. */
+static void KERNEL(add_block)(KERNEL(sink) *restrict sink, const real *block, size_t lane,
+                              size_t first, size_t end)
 {
-    size_t left = rows.subset.count % ROWS_AT_ONCE, in_large_blocks = rows.subset.count - left;
+    wide down[PANEL / WIDE_LANES];
+    memcpy(down, sink->of_panel, sizeof down);
+    for (size_t row = first; row < end; row++, block += PANEL) {
+        wide weight = wide_set(sink->rows.weights[row]);
+        CC_UNROLLED_FOR (size_t l = 0; l < PANEL; l += WIDE_LANES) {
+            wide distances = wide_from(block + l);
+            down[l / WIDE_LANES] = wide_fma(distances, weight, down[l / WIDE_LANES]);
+            if (!sink->rows.sums) continue;
+            wide weights = wide_load(sink->lanes.weights + lane + l);
+            sink->of_rows[row] = wide_fma(distances, weights, sink->of_rows[row]);
+        }
+    }
+    memcpy(sink->of_panel, down, sizeof down);
+}
+
+CC_INLINE void KERNEL(measure_panels)(cc_term term, bool long_rows, const real *layout,
+                                      size_t n_lanes, cc_rows rows, KERNEL(sink) * sink)
+{
+    size_t n_rows = rows.subset.count, left = n_rows % ROWS_AT_ONCE, in_large_blocks = n_rows - left;
     if (in_large_blocks > 0 && left > 0 && left + ROWS_AT_ONCE <= 2 * FEWEST_ROWS)
         in_large_blocks -= ROWS_AT_ONCE;
+    real block[ROWS_AT_ONCE * PANEL], *tile = sink->tile;
+    const size_t stride = tile ? sink->stride : PANEL;
     for (size_t lane = 0; lane < n_lanes; lane += PANEL) {
         const real *panel = layout + lane * rows.n_columns;
-        real *out = tile + lane;
-        size_t r = 0;
-        for (; r < in_large_blocks; r += ROWS_AT_ONCE)
-            KERNEL(measure_block)(term, ROWS_AT_ONCE, long_rows, panel, rows, r, out, stride);
-        for (; r < rows.subset.count; r += FEWEST_ROWS)
-            KERNEL(measure_block)(term, FEWEST_ROWS, long_rows, panel, rows, r, out, stride);
+        CC_UNROLLED_FOR (size_t w = 0; w < PANEL / WIDE_LANES; w++)
+            sink->of_panel[w] = wide_set(0);
+        for (size_t first = 0, count; first < n_rows; first += count) {
+            real *out = tile ? tile + first * stride + lane : block;
+            count = first < in_large_blocks ? ROWS_AT_ONCE : FEWEST_ROWS;
+            if (count == ROWS_AT_ONCE)
+                KERNEL(measure_block)(term, ROWS_AT_ONCE, long_rows, panel, rows, first, out, stride);
+            else
+                KERNEL(measure_block)(term, FEWEST_ROWS, long_rows, panel, rows, first, out, stride);
+            if (!tile) KERNEL(add_block)(sink, block, lane, first, CC_MIN(first + count, n_rows));
+        }
+        for (size_t l = 0; !tile && l < PANEL; l += WIDE_LANES) {
+            double *sums = sink->lanes.sums + lane + l;
+            wide_store(sums, wide_add(wide_load(sums), sink->of_panel[l / WIDE_LANES]));
+        }
     }
 }
 
-static void KERNEL(measure)(cc_term term, const void *layout, size_t n_lanes, cc_rows rows,
-                            void *tile, size_t stride)
+static void KERNEL(measure_into)(cc_term term, const void *layout, size_t n_lanes, cc_rows rows,
+                                 KERNEL(sink) *restrict sink)
 {
 #define CASE(constant)                                                                             \
     case constant:                                                                                 \
-        if (constant != CC_LARGEST && rows.n_columns > TERMS_AT_ONCE(constant))                          \
-            KERNEL(measure_panels)(constant, true, layout, n_lanes, rows, tile, stride);           \
+        if (constant != CC_LARGEST && rows.n_columns > TERMS_AT_ONCE(constant))                    \
+            KERNEL(measure_panels)(constant, true, layout, n_lanes, rows, sink);                   \
         else                                                                                       \
-            KERNEL(measure_panels)(constant, false, layout, n_lanes, rows, tile, stride);          \
+            KERNEL(measure_panels)(constant, false, layout, n_lanes, rows, sink);                  \
         break
     switch (term) {
         CASE(CC_SQUARES);
@@ -142,6 +181,23 @@ static void KERNEL(measure)(cc_term term, const void *layout, size_t n_lanes, cc
         CASE(CC_PRODUCTS);
     }
 #undef CASE
+}
+
+static void KERNEL(measure)(cc_term term, const void *layout, size_t n_lanes, cc_rows rows,
+                            void *tile, size_t stride)
+{
+    KERNEL(sink) sink;
+    sink.tile = tile, sink.stride = stride;
+    KERNEL(measure_into)(term, layout, n_lanes, rows, &sink);
+}
+
+static void KERNEL(sum)(cc_term term, const void *layout, size_t n_lanes, cc_rows rows,
+                        cc_weighted lane_sums, cc_weighted row_sums)
+{
+    KERNEL(sink) sink = {.lanes = lane_sums, .rows = row_sums};
+    KERNEL(measure_into)(term, layout, n_lanes, rows, &sink);
+    for (size_t r = 0; row_sums.sums && r < rows.subset.count; r++)
+        row_sums.sums[r] += wide_sum(sink.of_rows[r]);
 }
 
 #undef PANEL

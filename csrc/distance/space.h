@@ -41,6 +41,12 @@ typedef struct {
 #define CC_UNIT_EXPONENT 40
 #define CC_UNIT_LENGTH 0x1p40
 
+/* Some points' weights, and their sums of weighted distances to some others. */
+typedef struct {
+    const double *weights;
+    double *sums;
+} cc_weighted;
+
 typedef struct cc_space cc_space;
 struct cc_space {
     size_t n_points;
@@ -59,6 +65,11 @@ struct cc_space {
      * For points, a pair's bits do not depend on its order or its place in a tile. */
     cc_status (*measure)(const cc_space *space, const cc_batch *batch, cc_subset rows, void *tile,
                          size_t stride);
+
+    /* Optional: adds to those sums without a tile, for at most CC_LANE_MULTIPLE rows. The lanes'
+     * are padded as a tile is. The rows' may be NULL, and must be unless no lane is padding. */
+    void (*sum)(const cc_space *space, const cc_batch *batch, cc_subset rows, cc_weighted lane_sums,
+                cc_weighted row_sums);
 
     cc_metric metric;  /* cosine and correlation have become CC_SQEUCLIDEAN */
     cc_matrix points;  /* the copy that is measured */

@@ -35,7 +35,7 @@ typedef struct search {
     double best[MOST_QUERIES]; /* the least mean distance measured */
     double bars[MOST_QUERIES]; /* a cluster is ruled out once t^2 + floor - drift reaches this */
     int32_t likeliest[MOST_QUERIES], listed[MOST_QUERIES + 1];
-    double centroid_tile[STRIP * MOST_QUERIES], member_tile[STRIP * BATCH];
+    double centroid_tile[STRIP * MOST_QUERIES];
 } search;
 
 static size_t stride_of(const search *self)
@@ -70,14 +70,13 @@ static cc_status measure_cluster(search *self, size_t cluster, size_t count)
 {
     const cc_workspace *work = self->job->work;
     const cc_space *space = work->space;
-    const cc_tally_kernels *kernels = cc_tally_kernels_for(space->dtype);
     cc_subset members = cc_members(work->groups, cluster);
     cc_batch *batch = &work->batches[2 * self->worker + 1];
     size_t rows_per_poll = STRIP * (1 + (size_t)(256 / space->pair_nanoseconds));
 
     for (const int32_t *lanes = self->listed; count > 0;
          lanes += BATCH, count -= CC_MIN(count, BATCH)) {
-        size_t n_lanes = CC_MIN(count, BATCH), stride = cc_round_up(n_lanes, CC_LANE_MULTIPLE);
+        size_t n_lanes = CC_MIN(count, BATCH);
         int32_t ids[BATCH];
         double sums[BATCH] = {0};
         for (size_t l = 0; l < n_lanes; l++)
@@ -86,9 +85,8 @@ static cc_status measure_cluster(search *self, size_t cluster, size_t count)
         for (size_t first = 0; first < members.count; first += STRIP) {
             cc_subset rows = cc_part(members, first, STRIP);
             if (first % rows_per_poll == 0) CC_TRY(cc_poll(self->job->crew, self->worker));
-            CC_TRY(space->measure(space, batch, rows, self->member_tile, stride));
-            kernels->add_rows(self->member_tile, stride, work->groups->weights + rows.first,
-                              rows.count, 0, sums, n_lanes);
+            space->sum(space, batch, rows, (cc_weighted){NULL, sums},
+                       (cc_weighted){work->groups->weights + rows.first, NULL});
         }
         for (size_t l = 0; l < n_lanes; l++) {
             double mean = sums[l] * work->groups->inverse_sizes[cluster];

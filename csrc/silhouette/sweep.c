@@ -48,6 +48,30 @@ static void give_back(cc_tally whole, cc_tally part)
     memcpy(whole.other + part.points.first, part.other, part.points.count * sizeof(double));
 }
 
+static bool in_one_cluster(const cc_groups *groups, cc_subset points)
+{
+    return groups->clusters[points.first] == groups->clusters[points.first + points.count - 1];
+}
+
+static void close_if_last(const cc_groups *groups, cc_tally tally, cc_subset others)
+{
+    size_t cluster = (size_t)groups->clusters[others.first];
+    if (others.first + others.count == groups->starts[cluster + 1])
+        cc_close_cluster(groups, tally, cluster);
+}
+
+/* Where the lanes are of one cluster and the rows of one, there is no need for a tile. */
+static void sum_strip(const cc_workspace *work, const cc_batch *batch, cc_tally lanes,
+                      cc_tally rows)
+{
+    const double *weights = work->groups->weights;
+    work->space->sum(work->space, batch, rows.points,
+                     (cc_weighted){weights + lanes.points.first, lanes.open},
+                     (cc_weighted){weights + rows.points.first, rows.open});
+    close_if_last(work->groups, lanes, rows.points);
+    close_if_last(work->groups, rows, lanes.points);
+}
+
 static cc_status sweep_pair(void *context, size_t task, int worker)
 {
     const sweep *job = context;
@@ -59,6 +83,7 @@ static cc_status sweep_pair(void *context, size_t task, int worker)
     cc_batch *batch = &job->work->batches[2 * worker];
     CC_TRY(space->load(space, batch, pair.lanes));
 
+    bool whole_lanes = pair.lanes.count == job->block && in_one_cluster(groups, pair.lanes);
     block_sums lane_sums, row_sums;
     cc_tally lanes = borrow(job->work->tally, pair.lanes, &lane_sums);
     cc_tally rows = diagonal ? lanes : borrow(job->work->tally, pair.rows, &row_sums);
@@ -69,6 +94,10 @@ static cc_status sweep_pair(void *context, size_t task, int worker)
         cc_batch met = *batch;
         met.lanes.count = others.count + (diagonal ? strip.count : 0);
         if (space->pair_nanoseconds > 50) CC_TRY(cc_poll(job->crew, worker));
+        if (space->sum && !diagonal && in_one_cluster(groups, strip) && whole_lanes) {
+            sum_strip(job->work, batch, lanes, cc_tally_part(rows, first, job->strip));
+            continue;
+        }
         CC_TRY(space->measure(space, &met, strip, tile, job->stride));
         cc_tally_tile(groups, cc_tally_part(rows, first, job->strip), others,
                       (cc_tile){tile, space->dtype, job->stride, true});
