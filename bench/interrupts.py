@@ -93,7 +93,9 @@ CALLS: dict[str, Callable[[], Call]] = {
     ),
     "affinity-points": lambda: partial(cc.find_exemplars, blobs(2e4, 10, 30)[0]),
     "affinity-matrix": lambda: partial(cc.find_exemplars, distances(1e4), "precomputed"),
-    "affinity-sparse": lambda: partial(cc.find_exemplars, links(3e5, 30), "similarity"),
+    "affinity-sparse": lambda: partial(
+        cc.find_exemplars, links(3e5, 30), "similarity", convergence_iter=1
+    ),
     "affinity-count": lambda: partial(cc.find_exemplars, blobs(4000, 10, 30)[0], n_clusters=50),
 }
 

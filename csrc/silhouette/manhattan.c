@@ -46,6 +46,7 @@ static cc_status sort_column(void *context, size_t column, int worker)
              set = 0;
     int32_t *owners = job->owners + column * n, *next_owners = (int32_t *)(next_keys + n);
     for (size_t i = 0; i < n; i++) {
+        CC_TRY(cc_poll_at(job->crew, worker, i));
         size_t row = (size_t)job->work->groups->order[i];
         double value = cc_real_at(points->values, points->dtype, row * points->n_columns + column);
         if (!(fabs(value) < 0x1p960)) return isfinite(value) ? CC_TOO_LARGE : CC_NOT_FINITE;
@@ -64,6 +65,7 @@ static cc_status sort_column(void *context, size_t column, int worker)
         for (size_t digit = 0, start = 0; digit < RADIX; digit++)
             start += places[digit], places[digit] = start - places[digit];
         for (size_t i = 0; i < n; i++) {
+            CC_TRY(cc_poll_at(job->crew, worker, i));
             size_t place = places[keys[i] >> shift & (RADIX - 1)]++;
             next_keys[place] = keys[i], next_owners[place] = owners[i];
         }

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._matrix import as_matrix, as_real_array, contiguous, is_sparse, position_in
+from .._matrix import as_matrix, as_real_array, contiguous, is_sparse, position_in, row_blocks
 from .._native.labels import Table, count, require_countable
 from .._weights import as_weights
 from .encode import Labels, as_column
@@ -60,8 +60,9 @@ def count_matrix(matrix: Any, name: str, n_threads: int | None) -> tuple[Table, 
             raise ValueError(
                 f"{name} must be 2-D, one row a true class; its shape is {dense.shape}"
             )
-        rows, columns = dense.nonzero()
-        values, shape = dense[rows, columns], (dense.shape[0], dense.shape[1])
+        shape = dense.shape[0], dense.shape[1]
+        parts = [_cells_of(dense, block) for block in row_blocks(*shape) or [slice(0, 0)]]
+        rows, columns, values = map(np.concatenate, zip(*parts, strict=True))
     counts = values.astype(np.float64)
     if not (usable := (counts >= 0) & (counts < np.inf)).all():
         cell = usable.argmin()
@@ -70,3 +71,8 @@ def count_matrix(matrix: Any, name: str, n_threads: int | None) -> tuple[Table, 
             f"{name} is {values[cell]} at position {position}; counts must be finite, and 0 or more"
         )
     return count(rows, columns, counts, True, n_threads), shape
+
+
+def _cells_of(dense: NDArray[Any], block: slice) -> tuple[NDArray[Any], ...]:
+    rows, columns = dense[block].nonzero()
+    return rows + block.start, columns, dense[block][rows, columns]
