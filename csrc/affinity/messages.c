@@ -7,7 +7,7 @@
 #include "affinity/network.h"
 
 #define FIRST_DAMPING 0.9
-#define MOST_DAMPING 0.9875
+#define MOST_DAMPING 0.975
 #define WINDOW_MEMORIES 10
 #define LIMIT_MEMORIES 200
 /* Some messages oscillate at any damping. Each point's preference is then drawn towards its present

@@ -124,9 +124,9 @@ def test_damping_rises_only_if_it_is_unset():
     result = cc.find_exemplars(matrix, "similarity", preference=preference)
     assert result.converged
     assert (np.diff(result.history.damping) >= 0).all()
-    assert np.unique(result.history.damping) == pytest.approx([0.9, 0.95, 0.975, 0.9875])
-    assert result.damping == 0.9875
-    assert len(set(result.history.n_exemplars[-800:])) == 1
+    assert np.unique(result.history.damping) == pytest.approx([0.9, 0.95, 0.975])
+    assert result.damping == 0.975
+    assert len(set(result.history.n_exemplars[-400:])) == 1
 
 
 @pytest.mark.parametrize(
