@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ._native.core cimport *
+from ._native.internals cimport *
 
 cdef extern from "_native/pool.h" nogil:
     ctypedef struct pool:
@@ -14,28 +15,10 @@ cdef extern from "_native/pool.h" nogil:
     cc_status pool_run(void *state, cc_task task, void *context, size_t n_tasks)
     void pool_close(pool *self)
 
-cdef extern from "labels/count.h" nogil:
-    ctypedef struct cc_arena:
-        bint failed
-
-    ctypedef struct cc_codebook:
-        size_t size
-        cc_arena arena
-
-    void *cc_take(cc_arena *, size_t count, size_t size)
-    void cc_release(cc_arena *)
-    cc_status cc_encode(const cc_labels *, const cc_executor *, int32_t *, cc_codebook *)
-
-cdef extern from "labels/score.h" nogil:
-    ctypedef struct cc_field:
-        int group
-        size_t offset
-
+cdef extern from "base/exact.h" nogil:
     ctypedef struct cc_sum:
         pass
 
-    const cc_field *cc_fields  # in the order of Score
-    double cc_score_at(const cc_scores *, size_t offset)
     void cc_sum_add(cc_sum *, double)
     double cc_sum_value(cc_sum)
 
@@ -81,7 +64,7 @@ cdef int check_weights(const double *weights, size_t n, bint whole) noexcept nog
         if weights[i] < 0 or (whole and weights[i] != floor(weights[i])):
             return BAD_INPUT
         total += weights[i]
-    return OK if total < 2.0**53 else TOO_LARGE
+    return OK if total < CC_TOTAL_LIMIT else TOO_LARGE
 
 
 cdef cc_labels view_labels(const int64_t *labels, size_t n) noexcept nogil:
@@ -246,43 +229,29 @@ cdef int silhouette(
     return end(&call, status)
 
 
-cdef int measure(Call *call, const void *data, int dtype, size_t n_points, size_t n_columns,
-                 const int64_t *labels, bint mean_radii, cc_moments *moments) noexcept nogil:
+cdef int dispersion(const void *data, int dtype, size_t n_points, size_t n_columns,
+                    const int64_t *labels, double *ratio, double *index,
+                    int n_threads) noexcept nogil:
+    cdef Call call
     cdef cc_matrix points
     cdef cc_clustering clustering
-    cdef int status = (view_matrix(&points, data, dtype, n_points, n_columns)
-                       or encode(call, labels, NULL, n_points, &clustering))
-    if status != OK:
-        return status
-    cdef size_t k = clustering.n_clusters
-    moments.n_clusters, moments.n_columns = k, n_columns
-    moments.sizes = <double *>cc_take(&call.arena, k, sizeof(double))
-    moments.centroids = <double *>cc_take(&call.arena, k, 2 * n_columns * sizeof(double))
-    moments.rms_radii = <double *>cc_take(&call.arena, k, sizeof(double))
-    moments.mean_radii = <double *>cc_take(&call.arena, k, sizeof(double)) if mean_radii else NULL
-    if call.arena.failed:
-        return NO_MEMORY
-    return cc_measure_moments(&points, &clustering, moments, &call.executor)
+    return end(&call, begin(&call, n_threads)
+               or view_matrix(&points, data, dtype, n_points, n_columns)
+               or encode(&call, labels, NULL, n_points, &clustering)
+               or <int>cc_dispersion(&points, &clustering, ratio, index, &call.executor))
 
 
 cdef int calinski_harabasz(
     const void *data, int dtype, size_t n_points, size_t n_columns, const int64_t *labels,
     double *score, int n_threads) noexcept nogil:
-    cdef Call call
-    cdef cc_moments moments
-    return end(&call, begin(&call, n_threads)
-               or measure(&call, data, dtype, n_points, n_columns, labels, False, &moments)
-               or <int>cc_calinski_harabasz(&moments, score))
+    return dispersion(data, dtype, n_points, n_columns, labels, score, NULL, n_threads)
 
 
 cdef int davies_bouldin(
     const void *data, int dtype, size_t n_points, size_t n_columns, const int64_t *labels,
     double *score, int n_threads) noexcept nogil:
-    cdef Call call
-    cdef cc_moments moments
-    return end(&call, begin(&call, n_threads)
-               or measure(&call, data, dtype, n_points, n_columns, labels, True, &moments)
-               or <int>cc_davies_bouldin(&moments, score, &call.executor))
+    cdef double ratio
+    return dispersion(data, dtype, n_points, n_columns, labels, &ratio, score, n_threads)
 
 
 # ---- Affinity propagation

@@ -16,7 +16,7 @@ def propagate(
     n_clusters: int = 0,
     preferences: NDArray[np.float64] | None = None,
     quantile: float = 0.5,
-    damping: float = 0,
+    damping: float = 0.0,
     convergence_iter: int = 0,
     max_iter: int = 0,
     tol: float | None = None,

@@ -8,8 +8,8 @@ from .arrays cimport address, as_matrix, fill
 from .core cimport *
 from .team cimport Team
 
-INPUTS = {"similarities": CC_SIMILARITIES, "distances": CC_DISTANCES, "points": CC_POINTS}
-ROUND = np.dtype([("n_exemplars", np.int64), ("change", np.float64), ("damping", np.float64)])
+cdef dict INPUTS = {"similarities": CC_SIMILARITIES, "distances": CC_DISTANCES, "points": CC_POINTS}
+cdef object ROUND = np.dtype([("n_exemplars", "i8"), ("change", "f8"), ("damping", "f8")])
 
 
 def propagate(

@@ -134,7 +134,6 @@ cdef extern from "clustercore.h" nogil:
                                  const cc_executor *)
     void cc_merge_moments(cc_moments *, const cc_moments *, const int32_t *)
     cc_status cc_calinski_harabasz(const cc_moments *, double *)
-    cc_status cc_davies_bouldin(const cc_moments *, double *, const cc_executor *)
     cc_status cc_affinity_propagation(const cc_matrix *, const cc_affinity_options *,
                                       const cc_executor *, cc_affinity_result *)
     void cc_affinity_free(cc_affinity_result *)

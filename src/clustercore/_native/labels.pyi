@@ -1,14 +1,14 @@
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clustercore._native.team import Team
 
+@final
 class Table:
-    @property
-    def n_threads(self) -> int | None: ...
+    n_threads: int | None
     @property
     def whole(self) -> bool: ...
     @property

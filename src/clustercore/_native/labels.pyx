@@ -8,27 +8,10 @@ from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint64_t
 
 from .arrays cimport address, fill
 from .core cimport *
+from .internals cimport *
 from .team cimport Team, team_for
 
-cdef extern from "labels/count.h" nogil:
-    ctypedef struct cc_arena:
-        pass
-
-    ctypedef struct cc_codebook:
-        size_t size
-        size_t *examples
-        cc_arena arena
-
-    const double CC_TOTAL_LIMIT
-    cc_status cc_encode(const cc_labels *, const cc_executor *, int32_t *, cc_codebook *)
-    void cc_release(cc_arena *)
-
 cdef extern from "labels/score.h" nogil:
-    ctypedef struct cc_field:
-        const char *name
-        int group
-        size_t offset
-
     ctypedef struct cc_uint128:
         uint64_t high, low
 
@@ -36,8 +19,6 @@ cdef extern from "labels/score.h" nogil:
         const int32_t *codes
         size_t n_codes
 
-    const cc_field *cc_fields
-    double cc_score_at(const cc_scores *, size_t offset)
     cc_status cc_log_factorials(const double *, size_t, const cc_executor *, double *)
     cc_status cc_count_pairs(const cc_table *, const cc_executor *, cc_uint128[2][2])
     cc_status cc_pairwise_scores(const cc_coded *, size_t, size_t, size_t, const cc_field *,
@@ -109,7 +90,7 @@ cdef class Table:
     """A cc_table, which never changes. Side 0 is the rows, and side 1 the columns."""
 
     cdef cc_table table
-    cdef readonly object n_threads
+    cdef public object n_threads  # for its scores
 
     def __dealloc__(self):
         cc_free_table(&self.table)

@@ -9,6 +9,7 @@ from libc.stdint cimport int32_t
 
 from .arrays cimport address, as_matrix, dtype_of
 from .core cimport *
+from .internals cimport cc_dispersion
 from .team cimport Team
 
 cdef extern from "silhouette/silhouette.h" nogil:
@@ -28,10 +29,6 @@ cdef extern from "silhouette/silhouette.h" nogil:
                                size_t, cc_between, double *, const cc_executor *)
     cc_status cc_silhouette_from_oracle(const cc_oracle *, bint, const cc_clustering *, size_t,
                                         cc_between, double *, const cc_executor *)
-
-cdef extern from "dispersion/dispersion.h" nogil:
-    cc_status cc_dispersion(const cc_matrix *, const cc_clustering *, double *, double *,
-                            const cc_executor *)
 
 
 cdef cc_clustering as_clustering(clustering) except *:

@@ -75,7 +75,7 @@ def limit_threads(int count):
     clustercore_threads = 0 if count == threads_offered() else max(count, 1)
 
 
-cpdef int thread_count(n_threads) except -1:
+cdef int thread_count(n_threads) except -1:
     """The number of threads that an ``n_threads`` argument asks for."""
     if n_threads is None:
         return min(default_threads(), MOST_THREADS)
