@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,19 @@ def dataset():
             return dict(archive)
 
     return load
+
+
+@pytest.fixture(scope="session")
+def run_manual():
+    """Run the first example of a page in docs/."""
+
+    def run(name):
+        page = Path(__file__).parents[1] / "docs" / name
+        if not page.exists():
+            pytest.skip("the manual is not beside the tests")
+        exec(re.search(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[1], {})
+
+    return run
 
 
 def pytest_runtest_setup(item):

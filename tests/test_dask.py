@@ -1,6 +1,6 @@
 import os
+import pickle
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -205,7 +205,7 @@ def test_many_clusters_bound_a_task(metric, monkeypatch):
         lengths.append(len(queries))
         return sum_distances(points, queries, *rest)
 
-    monkeypatch.setattr("clustercore._matrix.BLOCK_ENTRIES", 1000)
+    monkeypatch.setattr("clustercore._arrays.BLOCK_ENTRIES", 1000)
     monkeypatch.setattr("clustercore.dask._silhouette.MOST_PAIRS", 2000)
     monkeypatch.setattr(cross, "sum_distances", record)
     assert_same_silhouette(chunked(X, labels), (X, labels), metric=metric)
@@ -251,6 +251,8 @@ def test_bad_silhouette_options():
         ccd.silhouette_score(*chunked(X, labels), metric="precomputed")
     with pytest.raises(ValueError, match="no second cluster"):
         ccd.silhouette_score(*chunked(X, 0 * labels), noise_label=0)
+    with pytest.raises(TypeError, match="noise_label holds a dict"):
+        ccd.silhouette_score(*chunked(X, labels), noise_label={})
 
 
 def test_bad_volumes():
@@ -266,11 +268,24 @@ def test_bad_volumes():
         ccd.contingency(labels, labels.T)
 
 
-def test_the_manual():
-    page = Path(__file__).parents[1] / "docs" / "dask.md"
-    if not page.exists():
-        pytest.skip("the manual is not beside the tests")
-    exec(re.search(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[1], {})
+def test_the_manual(run_manual):
+    run_manual("dask.md")
+
+
+def test_tasks_and_unpickling_keep_to_one_thread(monkeypatch):
+    """A call that is long enough for threads, and has no limit, asks how many CPUs there are."""
+    asked = []
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: asked.append(1) or {0}, raising=False)
+    labels = da.arange(40_000, chunks=20_000) // 2 * 0.5
+    ccd.calinski_harabasz_score(labels[:, None], labels)
+    table = ccd.contingency(labels, labels)
+    tables = table, pickle.loads(pickle.dumps(table))
+    assert not asked
+    for table in tables:  # whose scores are not held to it
+        asked.clear()
+        assert table.scores().ari == 1
+        assert asked
 
 
 # ---- Two worker processes ----

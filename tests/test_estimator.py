@@ -127,6 +127,23 @@ def test_a_run_cut_short_warns_and_still_predicts():
     assert_array_equal(model.predict(X), model.labels_)
 
 
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: cc.find_exemplars(X, max_iter=1), "did not converge"),
+        (lambda: cc.affinity_propagation(S, max_iter=1), "did not converge"),
+        (lambda: AffinityPropagation(max_iter=1).fit(X), "did not converge"),
+        (lambda: make_pipeline(AffinityPropagation(max_iter=1)).fit_predict(X), "did not converge"),
+        (lambda: cc.affinity_propagation(0 * S), "mutually equal"),
+        (lambda: AffinityPropagation().fit_predict(0 * X), "mutually equal"),
+    ],
+)
+def test_warnings_point_at_the_callers_line(call, message):
+    with pytest.warns(UserWarning, match=message) as caught:
+        call()
+    assert [(w.filename, w.lineno) for w in caught] == [(__file__, call.__code__.co_firstlineno)]
+
+
 @pytest.mark.parametrize("absent", [False, True])
 def test_forbidden_links(absent):
     points = np.array([[3], [13], [19], [21], [24], [27]])

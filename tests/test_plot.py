@@ -1,11 +1,9 @@
 """What each picture holds, read back from its artists."""
 
 import io
-import re
 import subprocess
 import sys
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -233,14 +231,11 @@ def test_bad_input_is_refused_before_anything_is_drawn(ax, draw, error, message)
     assert not ax.has_data()
 
 
-def test_the_manuals_example(tmp_path, monkeypatch):
+def test_the_manuals_example(run_manual, tmp_path, monkeypatch):
     from matplotlib import pyplot
 
-    page = Path(__file__).parents[1] / "docs" / "plots.md"
-    if not page.exists():
-        pytest.skip("the manual is not beside the tests")
     pyplot.switch_backend("agg")
     monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)[1], {})
+    run_manual("plots.md")
     pyplot.close("all")
     assert (tmp_path / "convergence.png").exists()

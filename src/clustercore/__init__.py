@@ -63,5 +63,5 @@ __all__ = [
     "v_measure_score",
 ]
 
-if "threadpoolctl" in sys.modules:
+if sys.modules.get("threadpoolctl"):
     from . import threadpool  # noqa: F401

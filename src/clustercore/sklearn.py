@@ -9,15 +9,8 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ._affinity.exemplars import find_exemplars, warn_if_arbitrary
-from ._matrix import (
-    NATIVE_METRICS,
-    Matrix,
-    as_matrix,
-    as_real_array,
-    is_sparse,
-    not_finite_error,
-    row_blocks,
-)
+from ._arrays import as_real_array, is_sparse, row_blocks
+from ._matrix import NATIVE_METRICS, Matrix, as_matrix, not_finite_error
 from ._native.cross import distances
 from ._native.team import Team
 from ._progress import Progress
@@ -75,7 +68,7 @@ class AffinityPropagation(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     >>> from clustercore.sklearn import AffinityPropagation
     >>> model = AffinityPropagation(preference=-10).fit([[0], [1], [2], [7], [8], [10]])
     >>> model.cluster_centers_.tolist(), model.net_similarity_
-    ([[1], [8]], -27.0)
+    ([[1.0], [8.0]], -27.0)
     >>> model.predict([[4], [5]]).tolist()
     [0, 1]
     """

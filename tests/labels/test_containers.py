@@ -8,6 +8,15 @@ import tracemalloc
 import numpy as np
 import pytest
 from label_references import cells_of, count_cells, related
+from layouts import (
+    backwards,
+    byte_swapped,
+    field_of_records,
+    read_only,
+    strided,
+    unaligned,
+    unmasked,
+)
 
 import clustercore as cc
 
@@ -35,16 +44,10 @@ class Tensor:
 
 
 def layouts(values):
-    yield values
-    yield values.repeat(3)[::3]
-    yield values[::-1].copy()[::-1]
-    yield np.ma.array(values, mask=False)
+    changes = [np.asarray, strided, backwards, unmasked]
     if values.dtype != object:
-        yield values.astype(values.dtype.newbyteorder())
-        yield np.frombuffer(b"." + values.tobytes(), values.dtype, offset=1)  # and read-only
-        records = np.zeros(len(values), [("pad", "u1"), ("label", values.dtype)])
-        records["label"] = values
-        yield records["label"]
+        changes += [byte_swapped, read_only, unaligned, field_of_records]
+    return [change(values) for change in changes]
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

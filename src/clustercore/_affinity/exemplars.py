@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._arguments import as_generator, count_argument, real_argument
-from .._matrix import as_real_array, contiguous
+from .._arrays import as_real_array, contiguous
 from .._native.affinity import propagate
 from .._native.team import NotFinite, Team
 from .._points.sources import Metric
@@ -19,6 +19,7 @@ from .links import as_links
 NAMED_QUANTILES = {"median": 0.5, "min": 0.0}
 FIRST_DAMPING = 0.9  # as in messages.c
 PROGRESS_STEPS = 1000  # the number of rounds is not known in advance
+LIBRARIES = ("clustercore", "sklearn")
 
 
 class Exemplars(NamedTuple):
@@ -162,12 +163,11 @@ def find_exemplars(
     if not result.converged:
         # Whoever filters scikit-learn's warning has imported it.
         category = getattr(sys.modules.get("sklearn.exceptions"), "ConvergenceWarning", UserWarning)
-        warnings.warn(
+        _warn_caller(
             f"Affinity propagation did not converge in {result.n_iter} rounds at damping "
             f"{result.damping}. The clustering is valid, but may be poor; raise damping or "
             "max_iter, or leave them unset.",
             category,
-            stacklevel=2,
         )
     return result
 
@@ -233,11 +233,18 @@ def affinity_propagation(
 
 def warn_if_arbitrary(result: Exemplars) -> None:
     if result.n_iter == 0 and len(result.labels) > 1:
-        warnings.warn(
+        _warn_caller(
             "The points have mutually equal similarities and preferences, so no exemplar is "
-            "better than another.",
-            stacklevel=3,
+            "better than another."
         )
+
+
+def _warn_caller(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the user's line: past our frames, and those of fit_predict or a pipeline."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in LIBRARIES:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def _settings(

@@ -4,16 +4,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from .._matrix import (
-    NATIVE_METRICS,
-    Matrix,
-    as_matrix,
-    as_real_array,
-    first_where,
-    is_sparse,
-    not_finite_error,
-    row_blocks,
-)
+from .._arrays import as_real_array, first_where, is_sparse, row_blocks
+from .._matrix import NATIVE_METRICS, Matrix, as_matrix, not_finite_error
 from .._points.precomputed import side_of_condensed
 from .._points.sources import ForeignPoints, Metric
 
@@ -53,21 +45,18 @@ class Links(NamedTuple):
 
 
 def as_links(data: Any, metric: Metric) -> Links:
-    if not (isinstance(metric, str) or callable(metric)):
-        raise TypeError(f"metric must be a name or a callable, got {metric!r}")
-    if metric == "similarity":
-        return _square(data, "similarities")
-    if metric == "precomputed":
-        return _square(data, "distances")
-    points = as_matrix(data, NAMES["points"])
-    if isinstance(metric, str) and metric in NATIVE_METRICS:
-        return Links(points, "points", NATIVE_METRICS[metric])
+    if isinstance(metric, str):
+        if metric == "similarity":
+            return _square(data, "similarities")
+        if metric == "precomputed":
+            return _square(data, "distances")
+        if metric in NATIVE_METRICS:
+            return Links(as_matrix(data, NAMES["points"]), "points", NATIVE_METRICS[metric])
 
-    if metric != "nan_euclidean" and (error := not_finite_error(points, NAMES["points"])):
-        raise error
-    n = points.shape[0]
-    measure, distances = ForeignPoints(points, metric, {}).oracle(None), np.empty((n, n))
-    for rows in row_blocks(n, n * points.shape[1]):
+    points = ForeignPoints(data, metric, {}, NAMES["points"])
+    n, d = points.matrix.shape
+    measure, distances = points.oracle(None), np.empty((n, n))
+    for rows in row_blocks(n, n * d):
         distances[rows] = measure(rows, slice(None))
     return Links(Matrix(distances, (n, n)), "distances")
 

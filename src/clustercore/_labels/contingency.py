@@ -11,9 +11,7 @@ from .counting import count_arrays, count_matrix
 from .encode import Labels, as_column, as_labels, dense_codes
 from .keys import are_among, as_label_list, sort_keys, unite
 from .matching import Cells, largest_matching
-from .scores import Scores
-
-FORMAT = 1  # of a pickle
+from .scores import FORMAT, Scores, unpickling
 
 Side = tuple[NDArray[Any], NDArray[np.intp]]  # labels, ascending; and by the core's place, an index
 
@@ -132,21 +130,23 @@ class Contingency:
         return min(largest_matching(*self._cells()) / total, 1.0) if total else 1.0
 
     @classmethod
-    def _merge(cls, tables: Sequence["Contingency"]) -> Self:
-        row_labels, row_places = unite([table.row_labels for table in tables])
-        column_labels, column_places = unite([table.column_labels for table in tables])
+    def _merge(cls, tables: Sequence["Contingency"], n_threads: int | None) -> Self:
+        row_labels, row_places = unite([table.row_labels for table in tables], n_threads)
+        column_labels, column_places = unite([table.column_labels for table in tables], n_threads)
         rows, columns, counts = zip(*(table._cells() for table in tables), strict=True)
         merged = count(
             np.concatenate(list(map(np.take, row_places, rows))),
             np.concatenate(list(map(np.take, column_places, columns))),
             np.concatenate(counts),
             all(table._table.whole for table in tables),
-            tables[0]._table.n_threads,
+            n_threads,
         )
         return cls.__new__(cls)._hold_indices(merged, row_labels, column_labels)
 
     def __add__(self, other: "Contingency") -> Self:
-        return self._merge([self, other]) if isinstance(other, Contingency) else NotImplemented
+        if not isinstance(other, Contingency):
+            return NotImplemented
+        return self._merge([self, other], self._table.n_threads)
 
     def __radd__(self, other: int) -> Self:
         return self if isinstance(other, int) and other == 0 else NotImplemented
@@ -169,22 +169,18 @@ class Contingency:
         }
 
     def __setstate__(self, state: Any) -> None:
-        try:
-            if state["format"] != FORMAT:
-                raise ValueError(f"its format is {state['format']!r}, and this one reads {FORMAT}")
+        # On one thread: whoever unpickles, such as a worker, has no way to set a limit.
+        with unpickling("Contingency", state):
             counts = np.array(state["counts"], np.float64)
             rows, columns = (_indices(state, side, counts.shape) for side in ("row", "column"))
-            table = count(rows, columns, counts, bool(state["whole"]))
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ValueError(
-                f"the pickled Contingency is damaged, or from a later release: {error}"
-            ) from None
+            table = count(rows, columns, counts, bool(state["whole"]), 1)
+        table.n_threads = None
         self._hold_indices(table, state["row_labels"], state["column_labels"])
 
 
 def _indices(state: dict[str, Any], side: str, shape: tuple[int, ...]) -> NDArray[np.int32]:
     labels, indices = state[f"{side}_labels"], state[f"{side}s"]
-    if len(dense_codes(as_column(labels, f"{side}_labels"))[1]) != labels.size:
+    if len(dense_codes(as_column(labels, f"{side}_labels", 1), 1)[1]) != labels.size:
         raise ValueError(f"its {side} labels repeat")
     if indices.dtype.kind != "i" or indices.shape != shape or len(shape) != 1:
         raise ValueError(f"its {side}s do not match its counts")

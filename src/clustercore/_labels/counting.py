@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._matrix import as_matrix, as_real_array, contiguous, is_sparse, position_in, row_blocks
+from .._arguments import as_weights
+from .._arrays import as_real_array, contiguous, is_sparse, position_in, row_blocks
+from .._matrix import as_matrix
 from .._native.labels import Table, count, require_countable
-from .._weights import as_weights
 from .encode import Labels, as_column
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._matrix import as_array, contiguous, masked_position, position_in
+from .._arrays import as_array, contiguous, masked_position, position_in
 from .._native import labels as native
 from .._native import objects
 from . import columns
@@ -37,7 +37,8 @@ class Labels:
 def as_labels(labels: Any, name: str, n_threads: int | None = None) -> Labels:
     if type(labels) is np.ndarray and labels.dtype.kind in "iub" and labels.ndim:
         return Labels(labels)
-    if (read := columns.reader_for(type(labels))) is not None:
+    container: type = type(labels)
+    if (read := columns.reader_for(container)) is not None:
         try:
             values, lookup = read(labels)
         except columns.Missing as missing:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from .._arguments import real_argument
-from .._matrix import as_real_array, contiguous, first_where
+from .._arrays import as_real_array, contiguous, first_where
 from .._native.labels import count, log_factorials
 from .counting import count_columns, count_matrix
 from .encode import as_column

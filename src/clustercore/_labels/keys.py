@@ -36,7 +36,9 @@ def _as_list(keys: NDArray[Any]) -> list[Any]:
     return list(keys) if keys.dtype.kind in "mM" else keys.tolist()  # tolist makes some times ints
 
 
-def unite(parts: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], list[NDArray[np.int32]]]:
+def unite(
+    parts: Sequence[NDArray[Any]], n_threads: int | None
+) -> tuple[NDArray[Any], list[NDArray[np.int32]]]:
     """The distinct labels of all the parts, and each part's places among them."""
     filled = [part for part in parts if len(part)] or parts
     kinds = {part.dtype.kind for part in filled}
@@ -44,8 +46,8 @@ def unite(parts: Sequence[NDArray[Any]]) -> tuple[NDArray[Any], list[NDArray[np.
         joined = np.concatenate(filled)
     else:  # NumPy would round large integers, or make numbers text
         joined = as_keys([key for part in filled for key in _as_list(part)])
-    labels = as_column(joined, "labels")
-    codes, ids = dense_codes(labels)
+    labels = as_column(joined, "labels", n_threads)
+    codes, ids = dense_codes(labels, n_threads)
     return labels.named(ids), np.split(codes, np.cumsum([len(part) for part in parts[:-1]]))
 
 
@@ -57,7 +59,7 @@ def as_label_list(chosen: Any) -> list[Any]:
     return list(chosen) if several else [chosen]
 
 
-def are_among(keys: NDArray[Any], chosen: list[Any], name: str = "labels") -> NDArray[np.bool_]:
+def are_among(keys: NDArray[Any], chosen: list[Any], name: str) -> NDArray[np.bool_]:
     """Which of the keys equal any label of the argument ``name``. A missing one equals none."""
     usable = [label for label in chosen if is_collection(label) or not is_missing(label)]
     if not usable:

@@ -1,10 +1,25 @@
 """Every score of one contingency table."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, overload
 
 from .._native.labels import Table
 
-FORMAT = 1  # of a pickle
+FORMAT = 1  # of a pickled Scores or Contingency
+
+
+@contextmanager
+def unpickling(kind: str, state: Any) -> Iterator[None]:
+    """Checks a state's format, and makes any failure to read it one ValueError."""
+    try:
+        if state["format"] != FORMAT:
+            raise ValueError(f"its format is {state['format']!r}, and this one reads {FORMAT}")
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise ValueError(
+            f"the pickled {kind} is damaged, or from a later release: {error}"
+        ) from None
 
 
 class Field:
@@ -94,14 +109,8 @@ class Scores:
         return {"format": FORMAT, "values": self.as_dict()}
 
     def __setstate__(self, state: Any) -> None:
-        try:
-            if state["format"] != FORMAT:
-                raise ValueError(f"its format is {state['format']!r}, and this one reads {FORMAT}")
+        with unpickling("Scores", state):
             values = {FIELDS[name].name: float(value) for name, value in state["values"].items()}
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise ValueError(
-                f"the pickled Scores is damaged, or from a later release: {error}"
-            ) from None
         self._table, self._values = None, values
 
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._arguments import as_weights
 from .._labels.encode import as_labels, dense_codes
 from .._labels.keys import are_among
-from .._weights import as_weights
 
 LEFT_OUT = -1
 MOST_WEIGHT = 2**53
@@ -59,7 +59,7 @@ def as_clustering(
 
     weights = None
     if noise_label is not None:
-        codes[are_among(found.named(ids), [noise_label])[codes]] = LEFT_OUT
+        codes[are_among(found.named(ids), [noise_label], "noise_label")[codes]] = LEFT_OUT
     if sample_weight is not None:
         weights = as_weights(sample_weight, (n_points,), whole=True).copy()
         if weights.max() >= MOST_WEIGHT or weights.sum() >= MOST_WEIGHT:

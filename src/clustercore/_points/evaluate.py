@@ -37,12 +37,14 @@ def evaluate(
 
     Parameters
     ----------
-    X, metric, n_threads, progress, **kwds
+    X, metric, n_threads, progress
         As in :func:`silhouette_samples`. The metric is the silhouette's: the other two scores are
         Euclidean by definition, and NaN for precomputed distances.
     labelings : array-like
         One labeling, or many: a sequence of them, the rows of an array, the columns of a
         dataframe or the values of a dict.
+    **kwds
+        Options of a metric that is not native.
 
     Returns
     -------

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._matrix import MOST_ROWS, as_matrix, as_real_array, is_sparse, row_blocks, working_dtype
+from .._arrays import as_real_array, is_sparse, row_blocks, working_dtype
+from .._matrix import MOST_ROWS, as_matrix
 from .._native.points import Silhouettes
 from .._native.team import NotFinite
 from .sources import Index, require_distances

@@ -1,6 +1,5 @@
 """The silhouette (Rousseeuw 1987)."""
 
-import operator
 from typing import Any, Literal
 
 import numpy as np
@@ -99,7 +98,7 @@ def silhouette_samples(
     progress : bool or callable, default False
         True for a tqdm bar, or a callable of ``(done, total)``.
     **kwds
-        Options of a metric that is not native. ``n_jobs`` is taken as ``n_threads``.
+        Options of a metric that is not native. A positive ``n_jobs`` is taken as ``n_threads``.
 
     Returns
     -------
@@ -140,8 +139,9 @@ def _silhouettes(
     if between not in BETWEEN:
         raise ValueError(f"between must be one of {BETWEEN}, got {between!r}")
     n_jobs = options.pop("n_jobs", None)
-    if n_threads is None and n_jobs is not None and operator.index(n_jobs) > 0:
-        n_threads = n_jobs
+    if n_threads is None and n_jobs is not None:
+        is_default = isinstance(n_jobs, int | np.integer) and n_jobs <= 0
+        n_threads = None if is_default else count_argument(n_jobs, "n_jobs")
     source = as_source(X, metric, options)
     n = source.n_points
     sample = None if sample_size is None else _draw(n, sample_size, random_state)

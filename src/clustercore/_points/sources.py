@@ -7,7 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from .._matrix import NATIVE_METRICS, Matrix, as_matrix, not_finite_error, row_blocks
+from .._arrays import row_blocks
+from .._matrix import NATIVE_METRICS, Matrix, as_matrix, not_finite_error
 from .._native.points import Silhouettes
 from .._native.team import NotFinite
 
@@ -29,12 +30,12 @@ class Source(Protocol):
 
 
 def as_source(X: Any, metric: Metric, options: dict[str, Any]) -> Source:
-    if not (isinstance(metric, str) or callable(metric)):
-        raise TypeError(f"metric must be a name or a callable, got {metric!r}")
+    if not isinstance(metric, str):
+        return ForeignPoints(X, metric, options)
     if metric == "minkowski" and options.keys() <= {"p"} and options.get("p", 2) in MINKOWSKI_NAMES:
         metric, options = MINKOWSKI_NAMES[options.get("p", 2)], {}
-    if callable(metric) or (metric not in NATIVE_METRICS and metric != "precomputed"):
-        return ForeignPoints(as_matrix(X, "X"), metric, options)
+    if metric not in NATIVE_METRICS and metric != "precomputed":
+        return ForeignPoints(X, metric, options)
     if options:
         raise TypeError(f"unexpected keyword argument {min(options)!r}: {metric} takes no options")
     if metric == "precomputed":
@@ -63,10 +64,12 @@ class Points:
 class ForeignPoints(Points):
     """Points under one of SciPy's metrics or a callable, which must be symmetric."""
 
-    def __init__(self, matrix: Matrix, metric: Metric, options: dict[str, Any]) -> None:
-        super().__init__(matrix, metric)
+    def __init__(self, X: Any, metric: Metric, options: dict[str, Any], name: str = "X") -> None:
+        if not (isinstance(metric, str) or callable(metric)):
+            raise TypeError(f"metric must be a name or a callable, got {metric!r}")
+        super().__init__(as_matrix(X, name), metric)
         self.options, self.pair_nanoseconds = options, math.inf  # a callback needs its own team
-        if metric != "nan_euclidean" and (error := not_finite_error(matrix, "X")):
+        if metric != "nan_euclidean" and (error := not_finite_error(self.matrix, name)):
             raise error
 
     def run(self, job: Silhouettes, sample: NDArray[np.intp] | None) -> None:

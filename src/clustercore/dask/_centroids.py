@@ -8,7 +8,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from .._matrix import NATIVE_METRICS, Matrix, as_matrix, contiguous, row_blocks
+from .._arrays import contiguous, row_blocks
+from .._matrix import NATIVE_METRICS, Matrix, as_matrix
 from .._native import cross
 from .._native.team import Team
 from .._points.clustering import Clustering

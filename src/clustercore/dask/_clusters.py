@@ -29,7 +29,7 @@ class Clusters(NamedTuple):
 
     def codes_of(self, keys: NDArray[Any]) -> NDArray[np.intp]:
         """Where these labels, which must be among ours, come in ``self.keys``."""
-        ours, theirs = unite([self.keys, keys])[1]
+        ours, theirs = unite([self.keys, keys], 1)[1]
         return ours.argsort()[theirs]
 
     def counts(self) -> tuple[int, int]:
@@ -45,7 +45,7 @@ def read_chunk(X: Any, labels: Any, region: Region, noise_label: Any = None) -> 
         codes, ids = dense_codes(found, 1)
         keys = found.named(ids)
         scored = points
-        if (noise := are_among(keys, [noise_label])).any():
+        if (noise := are_among(keys, [noise_label], "noise_label")).any():
             codes = np.where(noise, LEFT_OUT, (~noise).cumsum() - 1).astype(np.int32)[codes]
             kept = np.flatnonzero(codes != LEFT_OUT)
             scored, codes, keys = points.take(kept), codes[kept], keys[~noise]
@@ -69,7 +69,7 @@ def summarise(chunk: Chunk, exponent: int) -> Clusters:
 
 
 def merge_clusters(parts: list[Clusters]) -> Clusters:
-    keys, places = unite([part.keys for part in parts])
+    keys, places = unite([part.keys for part in parts], 1)
     moments = Moments.zeros(len(keys), parts[0].moments.centroids.shape[2])
     blanks = np.zeros(len(keys))
     for part, place in zip(parts, places, strict=True):

@@ -1,6 +1,5 @@
 """A table for each chunk, merged by label."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -61,9 +60,14 @@ def contingency(
     ignored = delayed([as_label_list(ignore_true), as_label_list(ignore_pred)], traverse=False)
     parts = zip(regions(chunks), *(pieces(array, chunks) for array in arrays.values()), strict=True)
     table: Contingency = merged(
-        Contingency._merge, [delayed(_count)(ignored, *part) for part in parts]
+        _merge, [delayed(_count)(ignored, *part) for part in parts]
     ).compute()
-    return copy.copy(table)  # which is not held to the tasks' one thread
+    table._table.n_threads = None  # only the tasks are held to one thread
+    return table
+
+
+def _merge(tables: list[Contingency]) -> Contingency:
+    return Contingency._merge(tables, 1)
 
 
 def _count(

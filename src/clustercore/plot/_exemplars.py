@@ -1,0 +1,137 @@
+"""The points around their exemplars."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import MaxNLocator
+
+from .._affinity.exemplars import Exemplars
+from .._matrix import Matrix, as_matrix, not_finite_error
+from ._axes import PALETTE, Floats, Indices, axes_or_new, legend_above, short_text
+
+MOST_POINTS = 20_000
+MOST_SPOKES = 5000
+MOST_COLOURED_APART = 2000
+
+
+def exemplars(X: Any, result: Exemplars, *, ax: Axes | None = None) -> Axes:
+    """The points, coloured by cluster and joined to their exemplars.
+
+    More than two columns are projected on their first two principal components, as estimated from
+    a sample. Past 5,000 points the joins are left out, and past 20,000 a sample is drawn.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_points, n_features)
+        The points that were clustered, or any coordinates for them.
+    result : Exemplars
+        From :func:`clustercore.find_exemplars`.
+    ax : Axes, optional
+    """
+    require_exemplars(result)
+    points = as_matrix(X, "X")
+    n, d = points.shape
+    if n != len(result.labels):
+        raise ValueError(
+            f"X has {n} rows and result {len(result.labels)} points; pass one row for each point"
+        )
+    if error := not_finite_error(points, "X"):
+        raise error
+    drawn, marked = _sample(n, MOST_POINTS), _sample(len(result.exemplars), MOST_POINTS)
+    clusters = result.labels[drawn]
+    rows = np.concatenate([drawn, result.exemplars[clusters], result.exemplars[marked]])
+    if d > 2:
+        places, names = _project(points, rows), ["principal component 1", "principal component 2"]
+    else:
+        places = points.dense_rows(rows)
+        names = [short_text(name) for name in getattr(X, "columns", ["column 0", "column 1"])]
+    if d == 1:
+        places, names = np.column_stack([places, result.labels[rows]]), [names[0], "cluster"]
+    members, hubs, centres = np.split(places, [len(drawn), 2 * len(drawn)])
+    apart = len(centres) <= MOST_COLOURED_APART
+    colours = PALETTE[_colour_apart(centres)[clusters] if apart else clusters % len(PALETTE)]
+
+    ax = axes_or_new(ax)
+    if n <= MOST_SPOKES:
+        spokes = list(np.stack([members, hubs], axis=1))
+        ax.add_collection(LineCollection(spokes, colors=colours, linewidths=0.5, alpha=0.35))
+    dots = ax.scatter(
+        members[:, 0],
+        members[:, 1],
+        s=np.clip(8000 / len(drawn), 2, 20),
+        c=colours,
+        linewidths=0,
+        zorder=2,
+        label=_share(len(drawn), n, "point"),
+    )
+    stars = ax.scatter(
+        centres[:, 0],
+        centres[:, 1],
+        s=np.clip(4000 / len(centres), 1, 60),
+        c="black",
+        marker="D",
+        edgecolors="white",
+        linewidths=0.5 if apart else 0,
+        zorder=3,
+        label=_share(len(marked), len(result.exemplars), "exemplar"),
+    )
+    for handle in legend_above([ax], [dots, stars]).legend_handles:
+        handle.set_sizes([25])
+    if d == 1:
+        ax.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set_xlabel(names[0], parse_math=False, usetex=False)
+    ax.set_ylabel(names[1], parse_math=False, usetex=False)
+    return ax
+
+
+def require_exemplars(result: Any) -> None:
+    if not isinstance(result, Exemplars):
+        raise TypeError(f"result must be what find_exemplars returns, not {type(result).__name__}")
+
+
+def _sample(n: int, most: int) -> Indices:
+    """All of range(n), or the same random ``most`` of it on every call."""
+    if n <= most:
+        return np.arange(n)
+    return np.sort(np.random.default_rng(0).choice(n, most, replace=False))
+
+
+def _project(points: Matrix, rows: Indices) -> Floats:
+    """These rows on the two leading principal axes of a sample, found by subspace iteration.
+
+    The mean is taken from the products, so that sparse points stay sparse.
+    """
+
+    def take(some: Indices) -> Any:
+        part = points.take(some)
+        return part.values if part.row_starts is None else part.to_scipy()
+
+    n, d = points.shape
+    sample = take(_sample(n, 2000)).astype(np.float64)
+    mean = np.asarray(sample.mean(axis=0)).ravel()
+    basis = np.random.default_rng(0).normal(size=(d, min(d, 8)))
+    for _ in range(10):
+        scores = np.linalg.qr(sample @ basis - mean @ basis)[0]
+        basis = np.linalg.qr(sample.T @ scores - np.outer(mean, scores.sum(axis=0)))[0]
+    turn = np.linalg.svd(sample @ basis - mean @ basis, full_matrices=False)[2][:2]
+    axes = np.zeros((d, 2))  # a lone point has no second axis
+    axes[:, : len(turn)] = basis @ turn.T
+    distinct, places = np.unique(rows, return_inverse=True)
+    return np.asarray(take(distinct) @ axes - mean @ axes)[places]
+
+
+def _colour_apart(centres: Floats) -> Indices:
+    """For each centre in turn, the colour whose nearest use so far is furthest away."""
+    nearest_use = np.full((len(PALETTE), len(centres)), np.inf)
+    colours = np.empty(len(centres), np.intp)
+    for i, centre in enumerate(centres):
+        colour = colours[i] = nearest_use[:, i].argmax()
+        nearest_use[colour] = np.minimum(nearest_use[colour], np.hypot(*(centres - centre).T))
+    return colours
+
+
+def _share(shown: int, total: int, noun: str) -> str:
+    whole = f"{total:,} {noun}{'s' * (total != 1)}"
+    return whole if shown == total else f"{shown:,} of {whole}"
