@@ -98,7 +98,7 @@ def find_exemplars(
         Search for a preference instead, and give exactly this many clusters.
     damping : float, optional
         The share of each old message that is kept, from 0.5 to below 1. By default it starts at
-        0.9, and rises if the messages oscillate. If they still do at 0.9875, each point's present
+        0.9, and rises if the messages oscillate. If they still do at 0.975, each point's present
         decision is reinforced until they settle.
     convergence_iter : int, optional
         Stop when the exemplars have been the same for this many rounds; by default,
