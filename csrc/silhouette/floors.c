@@ -28,8 +28,9 @@ typedef struct {
     const cc_moments *moments;
     cc_crew crew;
     piece *pieces;
-    size_t buffer_bytes;
-    char *buffers; /* three for each worker */
+    size_t n_pieces, n_tasks, buffer_bytes;
+    bool buffers_per_task; /* or else per worker */
+    char *buffers;         /* in threes */
 } floor_job;
 
 static size_t piece_length(size_t n_columns)
@@ -68,16 +69,14 @@ static double frobenius_norm(cc_rows matrix, cc_dtype dtype)
     return sqrt(sum);
 }
 
-static cc_status bound_piece(void *context, size_t task, int worker)
+static cc_status bound_piece(const floor_job *job, piece *part, char *buffers, int worker)
 {
-    const floor_job *job = context;
     const cc_space *space = job->work->space;
     const cc_distance_kernels *kernels = cc_distance_kernels_for(space->dtype);
-    piece *part = &job->pieces[task];
-    size_t count = part->members.count, d = space->points.n_columns,
-           size = cc_dtype_size(space->dtype);
-    char *factor = job->buffers + 3 * (size_t)worker * job->buffer_bytes;
-    char *spare = factor + job->buffer_bytes, *layout = spare + job->buffer_bytes;
+    size_t count = part->members.count, d = space->points.n_columns;
+    size_t size = cc_dtype_size(space->dtype);
+    char *factor = buffers, *spare = factor + job->buffer_bytes,
+         *layout = spare + job->buffer_bytes;
 
     /* Rows z sqrt(weight / |z|), whose products with each other are M's piece. Dividing by its
      * trace keeps the powers in range. */
@@ -120,6 +119,16 @@ static cc_status bound_piece(void *context, size_t task, int worker)
     return CC_OK;
 }
 
+static cc_status bound_pieces(void *context, size_t task, int worker)
+{
+    const floor_job *job = context;
+    size_t owner = job->buffers_per_task ? task : (size_t)worker;
+    char *buffers = job->buffers + 3 * owner * job->buffer_bytes;
+    for (size_t p = task; p < job->n_pieces; p += job->n_tasks)
+        CC_TRY(bound_piece(job, &job->pieces[p], buffers, worker));
+    return CC_OK;
+}
+
 double cc_floors_cost(const cc_workspace *work)
 {
     const cc_groups *groups = work->groups;
@@ -138,7 +147,7 @@ cc_status cc_find_floors(const cc_workspace *work, const cc_moments *moments, do
                          cc_crew crew)
 {
     const cc_groups *groups = work->groups;
-    size_t d = moments->n_columns, length = piece_length(d), n_pieces = 0, longest = 0;
+    size_t d = moments->n_columns, length = piece_length(d), longest = 0;
     floor_job job = {.work = work, .moments = moments, .crew = crew};
     job.pieces =
         cc_take(work->arena, groups->n_clusters + groups->n_points / length, sizeof *job.pieces);
@@ -147,18 +156,24 @@ cc_status cc_find_floors(const cc_workspace *work, const cc_moments *moments, do
         cc_subset members = cc_members(groups, c);
         size_t step = cc_ceil_div(members.count, cc_ceil_div(members.count, length));
         for (size_t first = 0; first < members.count; first += step)
-            job.pieces[n_pieces++] = (piece){c, cc_part(members, first, step), 0};
+            job.pieces[job.n_pieces++] = (piece){c, cc_part(members, first, step), 0};
         longest = CC_MAX(longest, step);
     }
     job.buffer_bytes = cc_round_up(longest, CC_LANE_MULTIPLE) * cc_round_up(d, CC_LANE_MULTIPLE) *
                        cc_dtype_size(work->space->dtype);
-    job.buffers = cc_take(work->arena, 3 * cc_n_workers(crew), job.buffer_bytes);
+
+    /* Each worker has buffers, unless that many would outweigh the points. */
+    size_t n_owners = CC_MIN(cc_n_workers(crew), CC_MAX(2, groups->n_points / (3 * longest)));
+    job.buffers_per_task = n_owners < cc_n_workers(crew);
+    job.n_tasks = job.buffers_per_task ? n_owners : job.n_pieces;
+    job.buffers = cc_take(work->arena, 3 * n_owners, job.buffer_bytes);
     if (!job.buffers) return CC_NO_MEMORY;
-    CC_TRY(cc_run(crew, bound_piece, &job, n_pieces, cc_floors_cost(work)));
+    CC_TRY(cc_run(crew, bound_pieces, &job, job.n_tasks, cc_floors_cost(work)));
+    cc_give_back_last(work->arena);
 
     for (size_t c = 0, p = 0; c < groups->n_clusters; c++) {
         double across = 0;
-        for (; p < n_pieces && job.pieces[p].cluster == c; p++)
+        for (; p < job.n_pieces && job.pieces[p].cluster == c; p++)
             across += job.pieces[p].across * groups->inverse_sizes[c];
         floors[c] = across * across;
     }
