@@ -143,12 +143,14 @@ static bool radii_from_pivots(const survey *job, const double *pivots)
     const cc_moments *moments = job->moments;
     double widest = 0;
     for (size_t c = 0, d = moments->n_columns; c < moments->n_clusters; c++) {
-        double square, length, offset = 0;
+        double square, length;
+        cc_sum gaps = {0};
         mean_spread(job, c, &square, &length);
         for (size_t j = 0; square > 0 && j < d; j++) {
             double gap = cc_centroid_gap(moments->centroids + 2 * d * c, pivots + 2 * d * c, d, j);
-            offset += gap * gap;
+            cc_sum_add(&gaps, gap * gap);
         }
+        double offset = cc_sum_value(gaps);
         if (!(square - offset >= CANCELLATION * square && isfinite(square))) return false;
         moments->rms_radii[c] = sqrt(square - offset);
         widest = CC_MAX(widest, square);

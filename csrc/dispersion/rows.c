@@ -3,6 +3,10 @@
 
 enum { PREFETCH_BYTES = 2048 };
 
+/* A row's squares are summed plainly in stretches this long, and the stretches exactly. Equal
+ * terms all round the same way, and a later difference can magnify that 32 times. */
+enum { DENSE_STRETCH = 1024, SPARSE_STRETCH = 128 };
+
 /* Read once, since another thread may change the caller's labels. Negative ones become huge. */
 CC_INLINE size_t cluster_at(const volatile int32_t *labels, size_t i)
 {
@@ -36,23 +40,28 @@ double cc_sparse_square(const cc_matrix *points, size_t row, const double *centr
 {
     const size_t d = points->n_columns;
     const size_t start = (size_t)points->row_starts[row], end = (size_t)points->row_starts[row + 1];
-    double stored = 0, covered = 0, absent = 0;
-    for (size_t at = start; at < end; at++) {
-        size_t j = (size_t)points->columns[at];
-        double gap =
-            (cc_real_at(points->values, points->dtype, at) - centroid[j] - centroid[d + j]) * scale;
-        stored += gap * gap;
-        covered += (centroid[j] * scale) * (centroid[j] * scale);
+    cc_sum stored = {0}, covered = {0}, absent = {0};
+    for (size_t at = start; at < end;) {
+        double gaps = 0, coordinates = 0;
+        for (size_t stop = CC_MIN(end, at + SPARSE_STRETCH); at < stop; at++) {
+            size_t j = (size_t)points->columns[at];
+            double value = cc_real_at(points->values, points->dtype, at);
+            double gap = (value - centroid[j] - centroid[d + j]) * scale;
+            gaps += gap * gap;
+            coordinates += (centroid[j] * scale) * (centroid[j] * scale);
+        }
+        cc_sum_add(&stored, gaps);
+        cc_sum_add(&covered, coordinates);
     }
-    double square = stored + (centroid_square - covered);
+    double square = cc_sum_value(stored) + (centroid_square - cc_sum_value(covered));
     if (square >= 0x1p-5 * centroid_square) return square;
     for (size_t j = 0, at = start; j < d; j++) {
         if (at < end && (size_t)points->columns[at] == j)
             at++;
         else
-            absent += (centroid[j] * scale) * (centroid[j] * scale);
+            cc_sum_add(&absent, (centroid[j] * scale) * (centroid[j] * scale));
     }
-    return stored + absent;
+    return cc_sum_value(stored) + cc_sum_value(absent);
 }
 
 static void add_sparse_rows(cc_stretch rows, cc_totals totals)

@@ -21,23 +21,36 @@ CC_INLINE wide KERNEL(gaps)(const real *x, size_t d, const double *centre, doubl
     return wide_mul(gap, wide_set(scale));
 }
 
-CC_INLINE double KERNEL(square)(const real *x, size_t d, const double *centre, double scale)
+/* Of `count` columns out of d. */
+CC_INLINE double KERNEL(stretch_square)(const real *x, size_t count, size_t d, const double *centre,
+                                        double scale)
 {
     double square = 0;
     size_t j = 0;
-    if (d >= WIDE_LANES) {
+    if (count >= WIDE_LANES) {
         wide sum = wide_set(0), other = sum;
-        for (; j + WIDE_LANES <= d; j += WIDE_LANES) { /* two sums take turns */
+        for (; j + WIDE_LANES <= count; j += WIDE_LANES) { /* two sums take turns */
             wide gap = KERNEL(gaps)(x + j, d, centre + j, scale), next = wide_fma(gap, gap, other);
             other = sum, sum = next;
         }
         square = wide_sum(wide_add(sum, other));
     }
-    for (; j < d; j++) {
+    for (; j < count; j++) {
         double gap = (x[j] - centre[j] - centre[d + j]) * scale;
         square += gap * gap;
     }
     return square;
+}
+
+CC_INLINE double KERNEL(square)(const real *x, size_t d, const double *centre, double scale)
+{
+    if (d <= DENSE_STRETCH) return KERNEL(stretch_square)(x, d, d, centre, scale);
+    cc_sum sum = {0};
+    for (size_t j = 0; j < d; j += DENSE_STRETCH) {
+        size_t count = CC_MIN(DENSE_STRETCH, d - j);
+        cc_sum_add(&sum, KERNEL(stretch_square)(x + j, count, d, centre + j, scale));
+    }
+    return cc_sum_value(sum);
 }
 
 CC_INLINE void KERNEL(add_rows_of)(size_t d, const double *weights, cc_stretch rows,

@@ -104,13 +104,15 @@ typedef struct {
 static double close_ratio(const rivalry *job, size_t a, size_t b)
 {
     const cc_moments *moments = job->moments;
-    double square = 0, radii = job->radii[a] + job->radii[b];
+    double radii = job->radii[a] + job->radii[b];
     if (a == b || radii == 0) return 0;
+    cc_sum squares = {0};
     for (size_t j = 0, d = moments->n_columns; j < d; j++) {
         double gap = cc_centroid_gap(centroid_of(moments, a), centroid_of(moments, b), d, j) *
-                     job->scale * job->stretch;
-        square += gap * gap;
+                     job->scale * job->stretch; /* the product of these two may overflow */
+        cc_sum_add(&squares, gap * gap);
     }
+    double square = cc_sum_value(squares);
     return square > 0 ? radii / sqrt(square) : (double)INFINITY;
 }
 

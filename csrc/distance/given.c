@@ -3,6 +3,9 @@
 
 #include "distance/kernels.h"
 
+/* A matrix wholly below TINY is scaled up, or its weighted entries would underflow. */
+#define TINY 0x1p-900
+
 static cc_status note_lanes(const cc_space *space, cc_batch *batch, cc_subset lanes)
 {
     (void)space;
@@ -53,21 +56,40 @@ static cc_status read_matrix(const cc_space *space, const cc_batch *batch, cc_su
         return CC_NOT_FINITE;
     for (row = CC_MAX(first_lane, rows.first); row < CC_MIN(first_lane + n_lanes, end); row++)
         cc_set_real(tile, matrix->dtype, (row - rows.first) * stride + row - first_lane, 0);
+    for (size_t r = 0; space->exponent && r < rows.count; r++)
+        for (size_t l = 0; l < n_lanes; l++)
+            ((double *)tile)[r * stride + l] /= TINY;
     return CC_OK;
 }
 
-cc_space cc_space_of_distances(const cc_distances *distances)
+/* Nearly always, the second entry settles it. */
+static cc_status test_tiny(const cc_distances *matrix, cc_crew crew, bool *tiny)
 {
-    return (cc_space){.n_points = distances->n_points,
-                      .dtype = distances->dtype,
-                      .pair_nanoseconds = 0.3,
-                      /* Processors prefetch only a few rows at a time. */
-                      .breadth =
-                          distances->layout == CC_BY_ROWS ? CC_FEWEST_LANES : CC_LANE_MULTIPLE,
-                      .strip = 64,
-                      .load = note_lanes,
-                      .measure = read_matrix,
-                      .detail = distances};
+    size_t n = matrix->n_points, count = matrix->layout == CC_CONDENSED ? n * (n - 1) / 2 : n * n;
+    *tiny = matrix->dtype == CC_FLOAT64;
+    for (size_t i = 0; *tiny && i < count; i++) {
+        CC_TRY(cc_poll_at(crew, 0, i));
+        *tiny = ((const double *)matrix->values)[i] < TINY;
+    }
+    return CC_OK;
+}
+
+cc_status cc_space_of_distances(cc_space *space, const cc_distances *distances, cc_crew crew)
+{
+    bool tiny;
+    CC_TRY(test_tiny(distances, crew, &tiny));
+    *space =
+        (cc_space){.n_points = distances->n_points,
+                   .dtype = distances->dtype,
+                   .exponent = tiny ? ilogb(TINY) : 0,
+                   .pair_nanoseconds = 0.3,
+                   /* Processors prefetch only a few rows at a time. */
+                   .breadth = distances->layout == CC_BY_ROWS ? CC_FEWEST_LANES : CC_LANE_MULTIPLE,
+                   .strip = 64,
+                   .load = note_lanes,
+                   .measure = read_matrix,
+                   .detail = distances};
+    return CC_OK;
 }
 
 static cc_status ask_oracle(const cc_space *space, const cc_batch *batch, cc_subset rows,

@@ -5,7 +5,7 @@
 #include "base/base.h"
 
 /* A tile's rows are padded to a multiple of this many lanes, which every kernel divides. */
-enum { CC_LANE_MULTIPLE = 32, CC_FEWEST_LANES = 8 };
+enum { CC_LANE_MULTIPLE = 32, CC_FEWEST_LANES = 8, CC_MOST_SPARSE_LANES = 256 };
 
 /* The points ids[0 .. count), or first .. first + count if ids is NULL. */
 typedef struct {
@@ -57,7 +57,7 @@ struct cc_space {
     size_t breadth;          /* and how few lanes: CC_LANE_MULTIPLE or CC_FEWEST_LANES */
 
     /* Lays out the points `lanes`, whose ids must outlive the batch's use. A copy of the batch with
-     * a smaller count of lanes measures only those. */
+     * a smaller count of lanes measures only those. Sparse points take CC_MOST_SPARSE_LANES. */
     cc_status (*load)(const cc_space *space, cc_batch *batch, cc_subset lanes);
 
     /* tile[r * stride + l] = the distance from lane l to row r. stride is at least the lane count
@@ -92,7 +92,7 @@ CC_INLINE double cc_dense_nanoseconds(cc_dtype dtype, size_t n_columns)
 /* A view of precomputed distances, which must outlive it. Its tiles are of ranges only, with at
  * most `breadth` lanes and that stride, in whole strips of memory that started as zeros. A negative
  * or non-finite entry is CC_NOT_FINITE. */
-cc_space cc_space_of_distances(const cc_distances *distances);
+cc_status cc_space_of_distances(cc_space *space, const cc_distances *distances, cc_crew crew);
 
 /* Distances that someone else computes, as float64. `fill` works as `measure` does. */
 typedef struct {

@@ -5,9 +5,14 @@
  * would lose more than 5 bits, and for Chebyshev, the two rows are merged instead. */
 #include <string.h>
 
+#include "base/exact.h"
 #include "distance/layouts.h"
 
 #define CANCELLATION 0x1p-5
+
+/* A plain sum of this many terms can lose 7 bits, and the difference 5 more. Longer ones are
+ * compensated. */
+enum { MOST_PLAIN_TERMS = 256 };
 
 typedef struct {
     const double *absent; /* nonzero only for correlation */
@@ -59,6 +64,7 @@ static cc_status load(const cc_space *space, cc_batch *batch, cc_subset lanes)
 {
     size_t n_entries = 0, n_slots = 2;
     unsigned shift = 63;
+    if (lanes.count > CC_MOST_SPARSE_LANES) return CC_TOO_LARGE;
     for (size_t l = 0; l < lanes.count; l++)
         n_entries += row_of(space, cc_member(lanes, l)).count;
     for (; n_slots < 2 * CC_MIN(n_entries, space->points.n_columns); n_slots *= 2)
@@ -93,31 +99,55 @@ static cc_status load(const cc_space *space, cc_batch *batch, cc_subset lanes)
 /* The distance, squared if Euclidean, from the coordinates' differences. */
 static double merged(const cc_space *space, sparse_row x, sparse_row y)
 {
-    double sum = 0;
+    cc_sum sum = {0};
+    double largest = 0;
     size_t i = 0, j = 0, n_absent = space->points.n_columns;
     for (; i < x.count || j < y.count; n_absent--) {
         int32_t x_column = i < x.count ? x.columns[i] : INT32_MAX;
         int32_t y_column = j < y.count ? y.columns[j] : INT32_MAX;
         double gap = fabs((x_column <= y_column ? x.values[i++] : x.absent) -
                           (y_column <= x_column ? y.values[j++] : y.absent));
-        sum = space->metric == CC_CHEBYSHEV   ? CC_MAX(sum, gap)
-              : space->metric == CC_MANHATTAN ? sum + gap
-                                              : sum + gap * gap;
+        if (space->metric == CC_CHEBYSHEV)
+            largest = CC_MAX(largest, gap);
+        else
+            cc_sum_add(&sum, space->metric == CC_MANHATTAN ? gap : gap * gap);
     }
-    return sum + (double)n_absent * ((x.absent - y.absent) * (x.absent - y.absent));
+    if (space->metric == CC_CHEBYSHEV) return largest;
+    return cc_sum_value(sum) + (double)n_absent * ((x.absent - y.absent) * (x.absent - y.absent));
 }
 
-static void add_shared(const column_index *index, sparse_row y, bool absolute, double *shared)
+/* By lane. What rounding leaves out of `shared` goes to `lost`, unless that is NULL. */
+CC_INLINE void add_shared(const column_index *index, sparse_row y, bool absolute, double *shared,
+                          double *lost)
 {
     for (size_t j = 0; j < y.count; j++) {
         const slot *found = find(index, y.columns[j]);
         const entry *end = index->entries + found->end;
         double value = y.values[j] - y.absent;
-        for (const entry *x = end - found->count; x < end; x++)
-            shared[x->lane] += absolute
-                                   ? (fabs(x->value) + fabs(value) - fabs(x->value - value)) / 2
+        for (const entry *x = end - found->count; x < end; x++) {
+            double term = absolute ? (fabs(x->value) + fabs(value) - fabs(x->value - value)) / 2
                                    : x->value * value;
+            if (lost)
+                cc_add_exactly(&shared[x->lane], &lost[x->lane], term);
+            else
+                shared[x->lane] += term;
+        }
     }
+}
+
+/* A pair's sum is corrected only if both rows are long, so that their order changes no bit. */
+static void find_shared(const cc_space *space, const cc_batch *batch, sparse_row y, double *shared)
+{
+    const bool absolute = space->metric == CC_MANHATTAN;
+    if (y.count <= MOST_PLAIN_TERMS) {
+        add_shared(batch->layout, y, absolute, shared, NULL);
+        return;
+    }
+    double lost[CC_MOST_SPARSE_LANES] = {0};
+    add_shared(batch->layout, y, absolute, shared, lost);
+    for (size_t l = 0; l < batch->lanes.count; l++)
+        if (row_of(space, cc_member(batch->lanes, l)).count > MOST_PLAIN_TERMS)
+            shared[l] += lost[l];
 }
 
 static cc_status measure(const cc_space *space, const cc_batch *batch, cc_subset rows, void *tile,
@@ -130,7 +160,7 @@ static cc_status measure(const cc_space *space, const cc_batch *batch, cc_subset
         sparse_row y = row_of(space, row);
         double *out = (double *)tile + r * stride;
         memset(out, 0, batch->lanes.count * sizeof *out);
-        if (!merge_all) add_shared(batch->layout, y, space->metric == CC_MANHATTAN, out);
+        if (!merge_all) find_shared(space, batch, y, out);
 
         for (size_t l = 0; l < batch->lanes.count; l++) {
             size_t lane = cc_member(batch->lanes, l);
@@ -149,16 +179,18 @@ cc_status cc_measure_as_sparse(cc_space *space, const double *absent, cc_arena *
 {
     size_t n = space->n_points;
     row_terms *terms = cc_take(arena, 1, sizeof *terms);
-    double *own = cc_take_zeroed(arena, n, sizeof *own);
+    double *own = cc_take(arena, n, sizeof *own);
     if (arena->failed) return CC_NO_MEMORY;
     *terms = (row_terms){absent, own};
     space->detail = terms;
     for (size_t row = 0; row < n; row++) {
         sparse_row x = row_of(space, row);
+        cc_sum sum = {0};
         for (size_t j = 0; j < x.count; j++) {
             double value = fabs(x.values[j] - x.absent);
-            own[row] += space->metric == CC_MANHATTAN ? value : value * value;
+            cc_sum_add(&sum, space->metric == CC_MANHATTAN ? value : value * value);
         }
+        own[row] = cc_sum_value(sum);
     }
     double stored = (double)space->points.row_starts[n] / (double)CC_MAX(n, 1);
     double shared = stored * CC_MIN(1, 4 * stored / (double)space->points.n_columns);

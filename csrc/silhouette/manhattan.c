@@ -6,7 +6,11 @@
 #include "base/exact.h"
 #include "silhouette/silhouette.h"
 
-enum { DIGIT_BITS = 8, RADIX = 1 << DIGIT_BITS, POINTS_PER_TASK = 1 << 14 };
+enum { DIGIT_BITS = 8, RADIX = 1 << DIGIT_BITS, POINTS_PER_TASK = 1 << 14, COLUMNS_PER_SUM = 1024 };
+
+/* Past these, weighted gaps could underflow or overflow. */
+#define LEAST_RANGE 0x1p-900
+#define GREATEST_MAGNITUDE 0x1p960
 
 typedef struct {
     const cc_workspace *work;
@@ -49,7 +53,8 @@ static cc_status sort_column(void *context, size_t column, int worker)
         CC_TRY(cc_poll_at(job->crew, worker, i));
         size_t row = (size_t)job->work->groups->order[i];
         double value = cc_real_at(points->values, points->dtype, row * points->n_columns + column);
-        if (!(fabs(value) < 0x1p960)) return isfinite(value) ? CC_TOO_LARGE : CC_NOT_FINITE;
+        if (!(fabs(value) < GREATEST_MAGNITUDE))
+            return isfinite(value) ? CC_TOO_LARGE : CC_NOT_FINITE;
         keys[i] = key_of(value), owners[i] = (int32_t)i;
         set |= key_of(fabs(value));
     }
@@ -121,19 +126,29 @@ CC_INLINE void walk_column(const sorter *job, cc_dtype dtype, size_t column, cc_
     }
 }
 
+/* Long sums are taken in two levels, so that their rounding does not grow with their length. */
 static cc_status sum_cluster(void *context, size_t task, int worker)
 {
     const sorter *job = context;
     cc_subset members = cc_members(job->work->groups, job->first_cluster + task);
     uint64_t *scratch = job->scratch + (size_t)worker * job->scratch_length;
     double *sums = job->sums + task * job->sums_stride;
-    for (size_t column = 0; column < job->points->n_columns; column++) {
+    size_t n = job->work->groups->n_points, d = job->points->n_columns;
+    double *earlier = (double *)scratch + job->scratch_length - n; /* past what a walk uses */
+    if (d > COLUMNS_PER_SUM) memset(earlier, 0, n * sizeof *earlier);
+    for (size_t column = 0; column < d; column++) {
         CC_TRY(cc_poll(job->crew, worker));
+        for (size_t i = 0; column > 0 && column % COLUMNS_PER_SUM == 0 && i < n; i++) {
+            earlier[i] += sums[i];
+            sums[i] = 0;
+        }
         if (job->points->dtype == CC_FLOAT32)
             walk_column(job, CC_FLOAT32, column, members, scratch, sums);
         else
             walk_column(job, CC_FLOAT64, column, members, scratch, sums);
     }
+    for (size_t i = 0; d > COLUMNS_PER_SUM && i < n; i++)
+        sums[i] += earlier[i];
     return CC_OK;
 }
 
@@ -154,7 +169,20 @@ double cc_sorting_cost(const cc_groups *groups, size_t n_columns)
     return (double)groups->n_points * (double)n_columns * (30 + 1.2 * (double)groups->n_clusters);
 }
 
-cc_status cc_tally_by_sorting(const cc_workspace *work, const cc_matrix *points, cc_crew crew)
+static double widest_range(const sorter *job)
+{
+    size_t n = job->work->groups->n_points;
+    double widest = 0;
+    for (size_t first = 0; first < n * job->points->n_columns; first += n) {
+        double lowest = cc_real_at(job->values, job->points->dtype, first);
+        double highest = cc_real_at(job->values, job->points->dtype, first + n - 1);
+        widest = CC_MAX(widest, highest - lowest);
+    }
+    return widest;
+}
+
+static cc_status sort_and_sum(const cc_workspace *work, const cc_matrix *points, cc_arena *arena,
+                              cc_crew crew)
 {
     size_t n = work->groups->n_points, k = work->groups->n_clusters, d = points->n_columns;
     size_t wave = CC_MIN(k, cc_n_workers(crew));
@@ -163,16 +191,17 @@ cc_status cc_tally_by_sorting(const cc_workspace *work, const cc_matrix *points,
                   .crew = cc_quiet(crew),
                   .scratch_length = 2 * n + n / 2 + 1,
                   .sums_stride = cc_round_up(n, CC_LANE_MULTIPLE)};
-    job.values = cc_take(work->arena, n, d * cc_dtype_size(points->dtype));
-    job.owners = cc_take(work->arena, n, d * sizeof *job.owners);
-    job.scratch =
-        cc_take(work->arena, cc_n_workers(crew), job.scratch_length * sizeof *job.scratch);
-    job.sums = cc_take_zeroed(work->arena, wave, job.sums_stride * sizeof *job.sums);
-    if (work->arena->failed) return CC_NO_MEMORY;
+    job.values = cc_take(arena, n, d * cc_dtype_size(points->dtype));
+    job.owners = cc_take(arena, n, d * sizeof *job.owners);
+    job.scratch = cc_take(arena, cc_n_workers(crew), job.scratch_length * sizeof *job.scratch);
+    job.sums = cc_take_zeroed(arena, wave, job.sums_stride * sizeof *job.sums);
+    if (arena->failed) return CC_NO_MEMORY;
 
-    double n_values = (double)n * (double)d,
-           sorting = 30 * n_values / cc_sorting_cost(work->groups, d);
+    double n_values = (double)n * (double)d;
+    double sorting = 30 * n_values / cc_sorting_cost(work->groups, d);
     CC_TRY(cc_run(cc_stage(crew, 0, sorting), sort_column, &job, d, 30 * n_values));
+    double range = widest_range(&job);
+    if (range > 0 && range < LEAST_RANGE) return CC_TOO_LARGE;
     crew = cc_stage(crew, sorting, 1);
     for (; job.first_cluster < k; job.first_cluster += wave) {
         job.n_clusters = CC_MIN(wave, k - job.first_cluster);
@@ -182,4 +211,13 @@ cc_status cc_tally_by_sorting(const cc_workspace *work, const cc_matrix *points,
                       (double)(n * job.n_clusters) / 4));
     }
     return CC_OK;
+}
+
+/* The memory ends here, so that it is free for another way if this one declines. */
+cc_status cc_tally_by_sorting(const cc_workspace *work, const cc_matrix *points, cc_crew crew)
+{
+    cc_arena arena = {0};
+    cc_status status = sort_and_sum(work, points, &arena, crew);
+    cc_release(&arena);
+    return status;
 }

@@ -214,7 +214,8 @@ cc_status cc_silhouette_precomputed(const cc_distances *distances, const cc_clus
                                     const cc_executor *executor)
 {
     if ((unsigned)distances->layout > CC_CONDENSED) return CC_BAD_INPUT;
-    cc_space space = cc_space_of_distances(distances);
+    cc_space space;
+    CC_TRY(cc_space_of_distances(&space, distances, cc_quiet(cc_crew_of(executor))));
     return scan_some(&space, NULL, clusterings, n_clusterings, between, samples,
                      cc_crew_of(executor));
 }

@@ -137,7 +137,8 @@ double cc_centroids_cost(const cc_workspace *work);
 /* The moments of the space's clusters, from the workspace's arena. */
 cc_status cc_group_moments(const cc_workspace *work, cc_moments *moments, cc_crew crew);
 
-/* No pairs, for the Manhattan distances of dense points. Reads them in place of a space. */
+/* No pairs, for the Manhattan distances of dense points. Reads them in place of a space, so it
+ * declines with CC_TOO_LARGE, leaving the tally alone, if they would need scaling. */
 cc_status cc_tally_by_sorting(const cc_workspace *work, const cc_matrix *points, cc_crew crew);
 double cc_sorting_cost(const cc_groups *groups, size_t n_columns);
 

@@ -92,3 +92,21 @@ def test_merged_chunks_equal_the_whole(offset, scale):
     np.testing.assert_allclose(merged.rms_radii, whole.rms_radii, rtol=1e-14)
     gaps = (merged.centroids - whole.centroids).sum(1)
     np.testing.assert_allclose(gaps / scale, 0, atol=1e-15)
+
+
+@pytest.mark.parametrize("distance", [3, 4, 6, 1e3, 1e9])
+@pytest.mark.parametrize("d", [1, 9])
+def test_a_first_member_far_from_the_rest_of_its_cluster(distance, d):
+    points, labels = blobs(600, d, 2)
+    points[0] += distance
+    assert both(points, labels) == pytest.approx(exact_dispersion(points, labels), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("d", [2000, 30_000, 200_000])
+def test_rounding_does_not_pile_up_along_equal_coordinates(d, container):
+    labels = np.arange(36) % 2
+    levels = np.random.default_rng(d).normal(4 + labels, 0.3)[:, None]
+    levels[:2, 0] = 5.9, 6.9
+    expected = exact_dispersion(levels, labels)
+    assert both(container(np.tile(levels, d)), labels) == pytest.approx(expected, rel=1e-12, abs=0)

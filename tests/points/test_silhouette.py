@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 import scipy.sparse as sp
 from point_references import LABELS, SILHOUETTE, X, blobs, distances, silhouettes
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
 
 import clustercore as cc
@@ -118,6 +118,23 @@ def test_square_and_condensed_distances_equal_the_points(n, between):
     for matrix in distances(points), pdist(points), np.repeat(pdist(points), 2)[::2]:
         actual = cc.silhouette_samples(matrix, labels, metric="precomputed", **options)
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-12)
+
+
+@pytest.mark.parametrize("n", [4, 7, 8, 9, 15, 31, 39, 63, 64, 65, 71, 129])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_distances_of_any_size_in_every_layout(n, dtype):
+    rng = np.random.default_rng(n)
+    matrix = (rng.integers(1, 999, (n, n)) * (1 - np.eye(n))).astype(dtype)
+    labels = rng.permutation(np.arange(n) % 3)
+    condensed = matrix[np.triu_indices(n, 1)]
+    for held, square in (matrix, matrix), (matrix.T, matrix.T), (condensed, squareform(condensed)):
+        actual = cc.silhouette_samples(held, labels, metric="precomputed")
+        assert actual == near(silhouettes(square, labels), 1e-7 if dtype is np.float32 else 1e-12)
+
+
+@pytest.mark.parametrize("scale", [2.0**-1022, 2.0**-1060, 2.0**-1074])
+def test_tiny_distances_serve(scale):
+    assert cc.silhouette_score(D * scale, LABELS, metric="precomputed") == near(SILHOUETTE)
 
 
 @pytest.mark.parametrize("matrix", [D + 1e-12 * np.eye(6), D + 9e-6 * np.eye(6), D * 1.7e307])

@@ -137,7 +137,7 @@ def test_the_way_follows_the_data():
     ("dtype", "offset", "scale"),
     [
         *[(np.float64, offset, 1) for offset in (0, 1e9, 1e15)],
-        *[(np.float64, 3, scale) for scale in (1e-300, 1e-170, 1e160, 5e306)],
+        *[(np.float64, 3, scale) for scale in (1e-315, 1e-300, 1e-170, 1e160, 5e306)],
         *[(np.float32, offset, 1) for offset in (0, 1e6)],
         *[(np.float32, 3, scale) for scale in (1e-36, 1e-42, 1e36)],
     ],
@@ -193,3 +193,35 @@ def test_a_zero_row_is_at_cosine_distance_one_from_every_other(way, container):
     matrix = np.nan_to_num(distances(points[repeated], "cosine"), nan=1)
     actual = by(container(points), labels, "cosine", way, weights=weights)
     assert_within(actual[repeated], silhouettes(matrix, labels[repeated]), 1e-12)
+
+
+@pytest.mark.parametrize("d", [250, 2000, 8000, 200_000])
+@pytest.mark.parametrize(
+    ("metric", "way"),
+    [
+        *((metric, SWEEP) for metric in ("euclidean", "sqeuclidean", "cityblock")),
+        ("sqeuclidean", CENTROIDS),
+        ("cityblock", SORTING),
+    ],
+)
+@pytest.mark.parametrize("container", [np.asarray, sp.csr_array])
+def test_float64_rounding_does_not_pile_up_along_equal_coordinates(container, metric, way, d):
+    levels = np.random.default_rng(d).uniform(1, 1.7, (12, 1))
+    labels = np.arange(12) // 2
+    expected = exact_silhouettes(levels, labels, metric)
+    samples = run(container(np.tile(levels, d)), [labels], metric, way)[1][0]
+    assert_within(samples, expected, 1e-12)
+
+
+@pytest.mark.parametrize("size", [31, 32, 33, 192, 255, 256, 257, 512])
+@pytest.mark.parametrize("way", [SWEEP, PRUNE])
+@dtypes
+def test_clusters_that_end_on_and_off_the_borders_of_blocks(size, way, dtype):
+    labels = np.repeat(np.arange(5), [size, 2 * size, 1, size - 1, size])
+    rng = np.random.default_rng(size)
+    points = (rng.normal(size=(len(labels), 150)) + labels[:, None] / 9).astype(dtype)
+    squares = (points.astype(float) ** 2).sum(1)
+    matrix = np.sqrt(abs(squares + squares[:, None] - 2 * points.astype(float) @ points.T))
+    for between in ["nearest"] if way == PRUNE else BETWEEN:
+        actual = by(points, labels, "euclidean", way, between=between)
+        assert_within(actual, silhouettes(matrix, labels, between), TOLERANCE[dtype])
