@@ -160,9 +160,10 @@ static double ranked(const census *c, uint64_t rank)
     const findings *all = c->found;
     uint64_t n_below = all->n_links - all->n_from_low;
     if (rank < n_below) return NAN;
-    if ((rank -= n_below) < all->n_at_low) return c->low;
-    if ((rank -= all->n_at_low) < all->n_values)
-        return cc_select(all->values, all->n_values, (size_t)rank);
+    rank -= n_below;
+    if (rank < all->n_at_low) return c->low;
+    rank -= all->n_at_low;
+    if (rank < all->n_values) return cc_select(all->values, all->n_values, (size_t)rank);
     return rank - all->n_values < all->n_at_high ? c->high : NAN;
 }
 

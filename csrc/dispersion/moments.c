@@ -119,14 +119,15 @@ static void mean_spread(const survey *job, size_t cluster, double *square, doubl
     *length = size > 0 ? lengths / size : 0;
 }
 
-/* Looks at a few rows first, so as not to read all of sorted labels. `found` starts as false. */
+/* Looks at every LEAP-th row first, so as not to read all of sorted labels. `found` starts as
+ * false. */
 static cc_status choose_pivots(const survey *job, bool *found, double *pivots)
 {
     const cc_matrix *points = job->points;
     size_t k = job->moments->n_clusters, d = points->n_columns, n_found = 0;
     for (size_t step = LEAP; step > 0; step /= LEAP) {
         for (size_t i = 0; i < points->n_rows && n_found < k; i += step) {
-            CC_TRY(cc_poll_at(job->crew, 0, i << (d > 64 ? 6 : 0)));
+            CC_TRY(cc_poll_at(job->crew, 0, d > 64 ? 64 * i : i)); /* oftener for long rows */
             size_t c = (uint32_t)((const volatile int32_t *)job->clustering->labels)[i];
             if (c >= k || found[c]) continue;
             for (size_t j = 0; j < d; j++)
@@ -187,7 +188,8 @@ static cc_status measure(survey *job, cc_arena *arena)
     size_t n = points->n_rows, k = job->moments->n_clusters, d = points->n_columns;
     size_t n_values = points->row_starts ? (size_t)points->row_starts[n] : n * d;
     job->values_per_row = n_values / CC_MAX(n, 1) + 1;
-    job->n_chunks = CC_MAX(1, CC_MIN(MOST_CHUNKS, n_values / (64 * k * d + 16384)));
+    job->n_chunks =
+        CC_MAX(1, CC_MIN(MOST_CHUNKS, (size_t)(n_values / (64 * (uint64_t)k * d + 16384))));
     job->n_slices = job->values_per_row > 16 ? cc_ceil_div(FEWEST_TASKS, job->n_chunks) : 1;
     job->step = k + (d < 64 ? 16 : 0); /* short rows feel two chunks sharing a cache line */
     job->sizes = cc_take(arena, (job->n_chunks - 1) * job->step, sizeof(double));
@@ -252,30 +254,4 @@ cc_status cc_take_moments(cc_moments *moments, const cc_matrix *points,
     moments->rms_radii = moments->sizes + k;
     if (mean_radii) moments->mean_radii = moments->rms_radii + k;
     return measure_with(points, clustering, moments, crew);
-}
-
-/* With shares p and q of the merged size, r^2 = p r1^2 + q r2^2 + p q |c1 - c2|^2 (Chan, Golub and
- * LeVeque 1979). No term is negative, so nothing cancels. */
-void cc_merge_moments(cc_moments *whole, const cc_moments *part, const int32_t *places)
-{
-    size_t d = whole->n_columns;
-    for (size_t from = 0; from < part->n_clusters; from++) {
-        size_t to = (size_t)places[from];
-        double size = whole->sizes[to], added = part->sizes[from], gap = 0;
-        double *centroid = whole->centroids + 2 * d * to;
-        const double *other = part->centroids + 2 * d * from;
-        if (added == 0) continue;
-        for (size_t j = 0; j < d; j++) {
-            gap = hypot(gap, cc_centroid_gap(centroid, other, d, j));
-            double high = 0, low = size * centroid[d + j] + added * other[d + j];
-            cc_add_product_exactly(&high, &low, size, centroid[j]);
-            cc_add_product_exactly(&high, &low, added, other[j]);
-            centroid[j] = high, centroid[d + j] = low;
-        }
-        whole->sizes[to] = size + added;
-        cc_divide_sums(centroid, centroid + d, d, size + added);
-        double p = sqrt(size / (size + added)), q = sqrt(added / (size + added));
-        whole->rms_radii[to] =
-            hypot(hypot(p * whole->rms_radii[to], q * part->rms_radii[from]), p * q * gap);
-    }
 }

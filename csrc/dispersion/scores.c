@@ -187,10 +187,11 @@ cc_status cc_davies_bouldin(const cc_moments *moments, double *score, const cc_e
     job.batches = cc_take_zeroed(&arena, cc_n_workers(job.crew), sizeof *job.batches);
     cc_status status = rank_rivals(&job, &arena);
 
-    double sum = 0, lost = 0;
+    cc_sum sum = {0};
     for (size_t c = 0; status == CC_OK && c < moments->n_clusters; c++)
-        cc_add_exactly(&sum, &lost, CC_MIN(job.worst[c], DBL_MAX));
-    *score = sum < DBL_MAX ? (sum + lost) / (double)moments->n_clusters : (double)INFINITY;
+        cc_sum_add(&sum, CC_MIN(job.worst[c], DBL_MAX));
+    *score =
+        sum.high < DBL_MAX ? cc_sum_value(sum) / (double)moments->n_clusters : (double)INFINITY;
     cc_batches_free(job.batches, cc_n_workers(job.crew));
     cc_release(&arena);
     return status;

@@ -17,8 +17,7 @@ typedef struct {
     const int64_t *query_starts, *member_starts;
 } cc_pairing;
 
-/* sums[p] = the sum of distances from row queries[p] to the members of the cluster paired with it.
- */
+/* sums[p] = the sum of distances from row queries[p] to the members of its paired cluster. */
 cc_status cc_sum_distances(const cc_matrix *points, const cc_pairing *pairing, cc_metric metric,
                            double *sums, const cc_executor *executor);
 

@@ -9,7 +9,8 @@ static cc_rows rows_of(const cc_space *space, cc_subset subset)
 
 static cc_status load(const cc_space *space, cc_batch *batch, cc_subset lanes)
 {
-    size_t n_values = cc_round_up(lanes.count, CC_LANE_MULTIPLE) * space->points.n_columns;
+    uint64_t n_values =
+        (uint64_t)cc_round_up(lanes.count, CC_LANE_MULTIPLE) * space->points.n_columns;
     CC_TRY(cc_batch_reserve(batch, n_values * cc_dtype_size(space->dtype)));
     batch->lanes = lanes;
     cc_distance_kernels_for(space->dtype)->pack(rows_of(space, lanes), batch->layout);

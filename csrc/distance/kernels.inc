@@ -1,6 +1,12 @@
 #include "distance/measure.inc"
 #include "distance/condition.inc"
 
-static const cc_distance_kernels KERNEL(kernels) = {KERNEL(transpose),     KERNEL(pack),
-                                                    KERNEL(measure), KERNEL(sum),       KERNEL(widen_extent),
-                                                    KERNEL(are_distances), KERNEL(normalise)};
+static const cc_distance_kernels KERNEL(kernels) = {
+    .transpose = KERNEL(transpose),
+    .pack = KERNEL(pack),
+    .measure = KERNEL(measure),
+    .sum = KERNEL(sum),
+    .widen_extent = KERNEL(widen_extent),
+    .are_distances = KERNEL(are_distances),
+    .normalise = KERNEL(normalise),
+};

@@ -72,8 +72,8 @@ CC_INLINE vec KERNEL(add_term)(cc_term term, vec sum, vec x, const real *y, size
     return vec_fma(gap, gap, sum);
 }
 
-/* One panel against `count` rows from `first`, into as many rows of `out`. Rows past the last repeat
- * it. term, count and `long_rows` are constants. */
+/* One panel against `count` rows from `first`, into as many rows of `out`. Rows past the last
+ * repeat it. term, count and `long_rows` are constants. */
 CC_INLINE void KERNEL(measure_block)(cc_term term, size_t count, bool long_rows, const real *panel,
                                      cc_rows rows, size_t first, real *out, size_t stride)
 {
@@ -115,7 +115,7 @@ typedef struct {
     wide of_panel[PANEL / WIDE_LANES], of_rows[CC_LANE_MULTIPLE];
 } KERNEL(sink);
 
-/* This costs next to nothing right after a block, while the square roots keep the adders waiting. */
+/* This costs next to nothing right after a block, while square roots keep the adders waiting. */
 static void KERNEL(add_block)(KERNEL(sink) *restrict sink, const real *block, size_t lane,
                               size_t first, size_t end)
 {
@@ -137,7 +137,8 @@ static void KERNEL(add_block)(KERNEL(sink) *restrict sink, const real *block, si
 CC_INLINE void KERNEL(measure_panels)(cc_term term, bool long_rows, const real *layout,
                                       size_t n_lanes, cc_rows rows, KERNEL(sink) * sink)
 {
-    size_t n_rows = rows.subset.count, left = n_rows % ROWS_AT_ONCE, in_large_blocks = n_rows - left;
+    size_t n_rows = rows.subset.count, left = n_rows % ROWS_AT_ONCE;
+    size_t in_large_blocks = n_rows - left; /* unless two small ones can take the last of them */
     if (in_large_blocks > 0 && left > 0 && left + ROWS_AT_ONCE <= 2 * FEWEST_ROWS)
         in_large_blocks -= ROWS_AT_ONCE;
     real block[ROWS_AT_ONCE * PANEL], *tile = sink->tile;
@@ -150,9 +151,11 @@ CC_INLINE void KERNEL(measure_panels)(cc_term term, bool long_rows, const real *
             real *out = tile ? tile + first * stride + lane : block;
             count = first < in_large_blocks ? ROWS_AT_ONCE : FEWEST_ROWS;
             if (count == ROWS_AT_ONCE)
-                KERNEL(measure_block)(term, ROWS_AT_ONCE, long_rows, panel, rows, first, out, stride);
+                KERNEL(measure_block)(term, ROWS_AT_ONCE, long_rows, panel, rows, first, out,
+                                      stride);
             else
-                KERNEL(measure_block)(term, FEWEST_ROWS, long_rows, panel, rows, first, out, stride);
+                KERNEL(measure_block)(term, FEWEST_ROWS, long_rows, panel, rows, first, out,
+                                      stride);
             if (!tile) KERNEL(add_block)(sink, block, lane, first, CC_MIN(first + count, n_rows));
         }
         for (size_t l = 0; !tile && l < PANEL; l += WIDE_LANES) {

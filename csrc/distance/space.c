@@ -47,8 +47,8 @@ static cc_status copy_rows(void *context, size_t task, int worker)
     const copier *job = context;
     const cc_matrix *copy = &job->copy;
     const cc_distance_kernels *kernels = cc_distance_kernels_for(copy->dtype);
-    size_t first = task * job->rows_per_task,
-           end = CC_MIN(first + job->rows_per_task, copy->n_rows);
+    size_t first = task * job->rows_per_task;
+    size_t end = CC_MIN(first + job->rows_per_task, copy->n_rows);
 
     for (size_t row = first; row < end; row++) {
         size_t from = row_start(&job->source, cc_member(job->chosen, row));
@@ -183,11 +183,12 @@ void cc_fill_blanks(const cc_space *space, cc_subset lanes, cc_subset rows, void
             cc_set_real(tile, space->dtype, r * stride + l, one);
 }
 
-cc_status cc_batch_reserve(cc_batch *batch, size_t bytes)
+cc_status cc_batch_reserve(cc_batch *batch, uint64_t bytes)
 {
     if (bytes <= batch->capacity) return CC_OK;
     cc_batch_free(batch);
-    if (!(batch->layout = cc_take(&batch->arena, bytes, 1))) return CC_NO_MEMORY;
-    batch->capacity = bytes;
+    batch->layout = cc_take(&batch->arena, (size_t)CC_MIN(bytes, SIZE_MAX), 1);
+    if (!batch->layout) return CC_NO_MEMORY;
+    batch->capacity = (size_t)bytes;
     return CC_OK;
 }

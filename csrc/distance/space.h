@@ -104,8 +104,9 @@ typedef struct {
 /* A view of the oracle, which must outlive it. Its tiles are of ranges only. */
 cc_space cc_space_of_oracle(const cc_oracle *oracle);
 
-/* Makes batch->layout hold `bytes`, whose content is not kept. */
-cc_status cc_batch_reserve(cc_batch *batch, size_t bytes);
+/* Makes batch->layout hold `bytes`, whose content is not kept. Padding can take a layout past
+ * a 32-bit size_t. */
+cc_status cc_batch_reserve(cc_batch *batch, uint64_t bytes);
 
 CC_INLINE void cc_batch_free(cc_batch *batch)
 {

@@ -69,8 +69,8 @@ static cc_status load(const cc_space *space, cc_batch *batch, cc_subset lanes)
         n_entries += row_of(space, cc_member(lanes, l)).count;
     for (; n_slots < 2 * CC_MIN(n_entries, space->points.n_columns); n_slots *= 2)
         shift--;
-    CC_TRY(cc_batch_reserve(batch, sizeof(column_index) + n_slots * sizeof(slot) +
-                                       n_entries * sizeof(entry)));
+    CC_TRY(cc_batch_reserve(batch, sizeof(column_index) + (uint64_t)n_slots * sizeof(slot) +
+                                       (uint64_t)n_entries * sizeof(entry)));
     batch->lanes = lanes;
     column_index *index = batch->layout;
     slot *slots = (slot *)(index + 1);
@@ -86,8 +86,10 @@ static cc_status load(const cc_space *space, cc_batch *batch, cc_subset lanes)
             found->count++;
         }
     }
-    for (size_t at = 0, start = 0; at < n_slots; start += (size_t)slots[at++].count)
+    for (size_t at = 0, start = 0; at < n_slots; at++) {
         slots[at].end = start;
+        start += (size_t)slots[at].count;
+    }
     for (size_t l = 0; l < lanes.count; l++) {
         sparse_row x = row_of(space, cc_member(lanes, l));
         for (size_t j = 0; j < x.count; j++)

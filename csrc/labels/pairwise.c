@@ -29,7 +29,8 @@ typedef struct {
     const cc_coded *labelings;
     uint64_t **sets; /* by labeling: n_words for each cluster, or NULL */
     size_t n_items, n_words;
-    size_t n_true, n_pred, first_pred; /* 0 if the labelings are compared with each other */
+    size_t n_true, n_pred;
+    size_t first_pred; /* 0 if the labelings are compared with each other */
     size_t task_pairs, tasks_per_row;
     const cc_field *field;
     cc_crew crew;

@@ -121,7 +121,8 @@ static void lay_out_shelves(counting *job)
         for (size_t part = 0; part < job->n_parts; part++) {
             shelf *target = &job->shelves[part * job->n_buckets + bucket];
             target->next = at;
-            target->end = at += target->end;
+            at += target->end;
+            target->end = at;
         }
         job->entry_start[bucket + 1] = at;
     }

@@ -6,8 +6,7 @@
 
 enum { LANES_PER_TASK = 128, STRIP = CC_LANE_MULTIPLE };
 
-/* A row with no direction is stored as zeros, which leaves each of its distances this much short.
- */
+/* A row with no direction is stored as zeros, so each of its distances is this much short. */
 #define BLANK_SHORTFALL (CC_UNIT_LENGTH * CC_UNIT_LENGTH)
 
 typedef struct {
@@ -117,8 +116,8 @@ cc_status cc_tally_from_centroids(const cc_workspace *work, cc_crew crew)
 double cc_centroids_cost(const cc_workspace *work)
 {
     const cc_matrix *points = &work->space->points;
-    double n = (double)points->n_rows, k = (double)work->groups->n_clusters,
-           d = (double)points->n_columns;
+    double n = (double)points->n_rows, d = (double)points->n_columns;
+    double k = (double)work->groups->n_clusters;
     if (points->row_starts)
         return k * (2 * (double)points->row_starts[points->n_rows] + 5 * n + 20 * d);
     return n * (k * (1.6 * work->space->pair_nanoseconds + 0.1) + 0.4 * d + 6) + 5 * k * d;

@@ -31,7 +31,8 @@ cc_status cc_group(cc_groups *groups, const cc_clustering *clustering, size_t n_
     }
     for (size_t label = 0; label < k; label++) {
         size_t count = next[label];
-        if (count > 0) groups->starts[groups->n_clusters++] = next[label] = groups->n_points;
+        next[label] = groups->n_points;
+        if (count > 0) groups->starts[groups->n_clusters++] = groups->n_points;
         groups->n_points += count;
     }
     groups->starts[groups->n_clusters] = groups->n_points;

@@ -40,14 +40,14 @@ static double value_of(uint64_t key)
     return value;
 }
 
-/* A radix sort, least digit first, over the digits in which the values' magnitudes differ. */
+/* A radix sort, least digit first, from the lowest bit that any of the values uses. */
 static cc_status sort_column(void *context, size_t column, int worker)
 {
     const sorter *job = context;
     const cc_matrix *points = job->points;
     size_t n = job->work->groups->n_points;
-    uint64_t *keys = job->scratch + (size_t)worker * job->scratch_length, *next_keys = keys + n,
-             set = 0;
+    uint64_t *keys = job->scratch + (size_t)worker * job->scratch_length, *next_keys = keys + n;
+    uint64_t used_bits = 0;
     int32_t *owners = job->owners + column * n, *next_owners = (int32_t *)(next_keys + n);
     for (size_t i = 0; i < n; i++) {
         CC_TRY(cc_poll_at(job->crew, worker, i));
@@ -56,10 +56,10 @@ static cc_status sort_column(void *context, size_t column, int worker)
         if (!(fabs(value) < GREATEST_MAGNITUDE))
             return isfinite(value) ? CC_TOO_LARGE : CC_NOT_FINITE;
         keys[i] = key_of(value), owners[i] = (int32_t)i;
-        set |= key_of(fabs(value));
+        used_bits |= key_of(fabs(value));
     }
     unsigned shift = 0;
-    while (!(set >> shift & 1))
+    while (!(used_bits >> shift & 1))
         shift++;
 
     for (; shift < 64; shift += DIGIT_BITS) {
@@ -67,8 +67,11 @@ static cc_status sort_column(void *context, size_t column, int worker)
         CC_TRY(cc_poll(job->crew, worker));
         for (size_t i = 0; i < n; i++)
             places[keys[i] >> shift & (RADIX - 1)]++;
-        for (size_t digit = 0, start = 0; digit < RADIX; digit++)
-            start += places[digit], places[digit] = start - places[digit];
+        for (size_t digit = 0, start = 0; digit < RADIX; digit++) {
+            size_t count = places[digit];
+            places[digit] = start;
+            start += count;
+        }
         for (size_t i = 0; i < n; i++) {
             CC_TRY(cc_poll_at(job->crew, worker, i));
             size_t place = places[keys[i] >> shift & (RADIX - 1)]++;
@@ -99,8 +102,8 @@ CC_INLINE void walk_column(const sorter *job, cc_dtype dtype, size_t column, cc_
         count += (size_t)owners[i] - members.first < members.count;
     }
 
-    double after = 0, high = 0, low = 0,
-           next = cc_real_at(values, dtype, (size_t)places[count - 1]);
+    double after = 0, high = 0, low = 0;
+    double next = cc_real_at(values, dtype, (size_t)places[count - 1]);
     for (size_t m = count; m-- > 0;) {
         double value = cc_real_at(values, dtype, (size_t)places[m]);
         cc_add_exactly(&high, &low, after * (next - value));

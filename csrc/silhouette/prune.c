@@ -74,9 +74,9 @@ static cc_status measure_cluster(search *self, size_t cluster, size_t count)
     cc_batch *batch = &work->batches[2 * self->worker + 1];
     size_t rows_per_poll = STRIP * (1 + (size_t)(256 / space->pair_nanoseconds));
 
-    for (const int32_t *lanes = self->listed; count > 0;
-         lanes += BATCH, count -= CC_MIN(count, BATCH)) {
-        size_t n_lanes = CC_MIN(count, BATCH);
+    for (size_t done = 0; done < count; done += BATCH) {
+        const int32_t *lanes = self->listed + done;
+        size_t n_lanes = CC_MIN(count - done, BATCH);
         int32_t ids[BATCH];
         double sums[BATCH] = {0};
         for (size_t l = 0; l < n_lanes; l++)
@@ -126,7 +126,8 @@ static cc_status measure_likeliest(search *self, cc_subset points)
         int32_t cluster = self->likeliest[waiting[0]];
         size_t count = 0, n_left = 0;
         for (size_t i = 0; i < n_waiting; i++) {
-            int32_t lane = self->listed[count] = waiting[n_left] = waiting[i];
+            int32_t lane = waiting[i];
+            self->listed[count] = waiting[n_left] = lane; /* only one of the two is kept */
             count += self->likeliest[lane] == cluster;
             n_left += self->likeliest[lane] != cluster;
         }
@@ -141,10 +142,10 @@ static size_t list_doubters(search *self, size_t c)
 {
     const pruner *job = self->job;
     const cc_tally_kernels *kernels = cc_tally_kernels_for(job->work->space->dtype);
-    size_t count =
-               kernels->list_below(distances_to_centroid(self, c), job->floors[c] - job->drifts[c],
-                                   self->bars, self->points.count, self->listed),
-           kept = 0;
+    const void *distances = distances_to_centroid(self, c);
+    size_t count = kernels->list_below(distances, job->floors[c] - job->drifts[c], self->bars,
+                                       self->points.count, self->listed);
+    size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         self->listed[kept] = self->listed[i];
         kept += self->likeliest[self->listed[i]] != (int32_t)c;
@@ -219,9 +220,9 @@ cc_status cc_prune(const cc_workspace *work, double budget, double *cost, cc_cre
     *cost = own_cost + (double)n * (double)(2 * k + smallest + 4 * N_SAMPLES) * pair;
     if (*cost >= budget) return CC_OK;
 
-    pruner job = {
-        .work = work, .crew = cc_quiet(crew), .n_queries = cc_round_up(n / 16, CC_LANE_MULTIPLE)};
-    job.n_queries = CC_MAX(FEWEST_QUERIES, CC_MIN(job.n_queries, MOST_QUERIES));
+    pruner job = {.work = work, .crew = cc_quiet(crew)};
+    size_t n_queries = cc_round_up(n / 16, CC_LANE_MULTIPLE);
+    job.n_queries = CC_MAX(FEWEST_QUERIES, CC_MIN(n_queries, MOST_QUERIES));
     CC_TRY(cc_group_moments(work, &job.moments, crew));
     CC_TRY(round_centroids(&job));
     int32_t ids[N_SAMPLES];

@@ -17,64 +17,69 @@ typedef struct {
     double cost;   /* on return, of the cheapest way found */
 } request;
 
-static bool allows(const request *order, cc_way way)
+static bool allows(const request *job, cc_way way)
 {
-    return order->way == CC_CHEAPEST || order->way == way;
+    return job->way == CC_CHEAPEST || job->way == way;
 }
 
 /* Takes the way as the best so far if it was asked for, or is allowed and cheaper. */
-static void consider(request *order, cc_way *best, cc_way way, double cost)
+static void consider(request *job, cc_way *best, cc_way way, double cost)
 {
-    if (order->way != way && (!allows(order, way) || cost >= order->cost)) return;
+    if (job->way != way && (!allows(job, way) || cost >= job->cost)) return;
     *best = way;
-    order->cost = cost;
+    job->cost = cost;
 }
 
-static cc_status tally_points(request *order, cc_workspace *work, cc_space *space, cc_crew crew)
+static cc_status tally_points(request *job, cc_workspace *work, cc_space *space, cc_crew crew)
 {
     const cc_groups *groups = work->groups;
-    const cc_matrix *points = order->points;
+    const cc_matrix *points = job->points;
     double n_pairs = (double)groups->n_points * (double)groups->n_points / 2;
     bool dense = !points->row_starts;
     cc_way best = CC_SWEEP;
 
     /* Sorting reads the points where they are, so it is weighed before they are copied. */
-    if (dense && order->metric == CC_MANHATTAN) {
-        order->cost =
-            cc_sweep_cost(n_pairs, cc_dense_nanoseconds(points->dtype, points->n_columns));
-        consider(order, &best, CC_SORTING, cc_sorting_cost(groups, points->n_columns));
-        if (best == CC_SORTING && order->cost < order->budget) {
+    if (dense && job->metric == CC_MANHATTAN) {
+        job->cost = cc_sweep_cost(n_pairs, cc_dense_nanoseconds(points->dtype, points->n_columns));
+        consider(job, &best, CC_SORTING, cc_sorting_cost(groups, points->n_columns));
+        if (best == CC_SORTING && job->cost < job->budget) {
             cc_status status = cc_tally_by_sorting(work, points, crew);
-            if (status != CC_TOO_LARGE) return order->way = CC_SORTING, status;
+            if (status != CC_TOO_LARGE) {
+                job->way = CC_SORTING;
+                return status;
+            }
             best = CC_SWEEP;
         }
     }
-    double sorting = best == CC_SORTING ? order->cost : (double)INFINITY;
+    double sorting = best == CC_SORTING ? job->cost : (double)INFINITY;
     CC_TRY(cc_space_of_points(space, points, cc_listed(groups->order, groups->n_points),
-                              order->metric, work->arena, cc_quiet(crew)));
-    order->cost = CC_MIN(sorting, cc_sweep_cost(n_pairs, space->pair_nanoseconds));
+                              job->metric, work->arena, cc_quiet(crew)));
+    job->cost = CC_MIN(sorting, cc_sweep_cost(n_pairs, space->pair_nanoseconds));
 
     if (space->metric == CC_SQEUCLIDEAN) {
         /* Centred sparse rows are not zero where they store nothing. */
-        if (dense || order->metric != CC_CORRELATION)
-            consider(order, &best, CC_CENTROIDS, cc_centroids_cost(work));
-    } else if (dense && order->between == CC_NEAREST && allows(order, CC_PRUNE)) {
-        double cost,
-            budget = order->way == CC_PRUNE ? (double)INFINITY : CC_MIN(order->cost, order->budget);
+        if (dense || job->metric != CC_CORRELATION)
+            consider(job, &best, CC_CENTROIDS, cc_centroids_cost(work));
+    } else if (dense && job->between == CC_NEAREST && allows(job, CC_PRUNE)) {
+        double cost, budget = CC_MIN(job->cost, job->budget);
+        if (job->way == CC_PRUNE) budget = INFINITY;
         CC_TRY(cc_prune(work, budget, &cost, crew));
-        if (cost < budget) return order->way = CC_PRUNE, CC_OK;
-        order->cost = CC_MIN(order->cost, cost);
+        if (cost < budget) {
+            job->way = CC_PRUNE;
+            return CC_OK;
+        }
+        job->cost = CC_MIN(job->cost, cost);
     }
-    order->way = order->cost < order->budget ? best : CC_SCAN;
-    if (order->way == CC_SCAN) return CC_OK;
+    job->way = job->cost < job->budget ? best : CC_SCAN;
+    if (job->way == CC_SCAN) return CC_OK;
     return best == CC_CENTROIDS ? cc_tally_from_centroids(work, crew) : cc_sweep_all(work, crew);
 }
 
-static cc_status score_in(request *order, const cc_clustering *clustering, double *samples,
+static cc_status score_in(request *job, const cc_clustering *clustering, double *samples,
                           cc_batch *batches, cc_arena *arena, cc_crew crew)
 {
     cc_groups groups;
-    CC_TRY(cc_group(&groups, clustering, order->n_rows, order->between, arena, cc_quiet(crew)));
+    CC_TRY(cc_group(&groups, clustering, job->n_rows, job->between, arena, cc_quiet(crew)));
     size_t n = groups.n_points, padded = cc_round_up(n, CC_LANE_MULTIPLE);
     double *sums = cc_take(arena, 3 * padded, sizeof *sums);
     if (arena->failed) return CC_NO_MEMORY;
@@ -83,17 +88,16 @@ static cc_status score_in(request *order, const cc_clustering *clustering, doubl
         &groups, &space, {cc_range(0, n), sums, sums + padded, sums + 2 * padded}, batches, arena};
     cc_clear_tally(&groups, work.tally);
 
-    if (order->oracle) {
-        cc_oracle grouped = {order->oracle->fill, order->oracle->context,
-                             cc_listed(groups.order, n)};
+    if (job->oracle) {
+        cc_oracle grouped = {job->oracle->fill, job->oracle->context, cc_listed(groups.order, n)};
         space = cc_space_of_oracle(&grouped);
         CC_TRY(cc_sweep_all(&work, crew));
     } else {
-        CC_TRY(tally_points(order, &work, &space, crew));
-        if (order->way == CC_SCAN) return CC_OK;
+        CC_TRY(tally_points(job, &work, &space, crew));
+        if (job->way == CC_SCAN) return CC_OK;
     }
 
-    for (size_t i = 0; n < order->n_rows && i < order->n_rows; i++)
+    for (size_t i = 0; n < job->n_rows && i < job->n_rows; i++)
         samples[i] = NAN;
     for (size_t i = 0; i < n; i++) {
         double own = work.tally.own[i];
@@ -105,13 +109,12 @@ static cc_status score_in(request *order, const cc_clustering *clustering, doubl
     return CC_OK;
 }
 
-static cc_status score(request *order, const cc_clustering *clustering, double *samples,
-                       cc_crew crew)
+static cc_status score(request *job, const cc_clustering *clustering, double *samples, cc_crew crew)
 {
     cc_arena arena = {0};
     size_t n_batches = 2 * cc_n_workers(crew);
     cc_batch *batches = cc_take_zeroed(&arena, n_batches, sizeof *batches);
-    cc_status status = score_in(order, clustering, samples, batches, &arena, crew);
+    cc_status status = score_in(job, clustering, samples, batches, &arena, crew);
     cc_batches_free(batches, n_batches);
     cc_release(&arena);
     return status;
@@ -130,9 +133,8 @@ static cc_status scan_some(const cc_space *space, const cc_way *ways,
     cc_clustering chosen[MOST_SCANNED];
     double *outputs[MOST_SCANNED];
     for (size_t i = 0; i < n_clusterings;) {
-        size_t count = 0, from = i;
-        for (size_t n_sums = 0;
-             i < n_clusterings && count < MOST_SCANNED && n_sums <= space->n_points; i++) {
+        size_t count = 0, n_sums = 0, from = i;
+        for (; i < n_clusterings && count < MOST_SCANNED && n_sums <= space->n_points; i++) {
             if (ways && ways[i] != CC_SCAN) continue;
             n_sums += clusterings[i].n_clusters;
             outputs[count] = samples + i * space->n_points;
@@ -150,8 +152,8 @@ cc_status cc_silhouette_by(cc_way *ways, const cc_matrix *points, cc_metric metr
                            cc_between between, double *samples, const cc_executor *executor)
 {
     cc_crew crew = cc_crew_of(executor);
-    size_t n = points->n_rows, n_done = 0, n_left = 0,
-           n_sharing = CC_MIN(n_clusterings, MOST_SCANNED);
+    size_t n = points->n_rows, n_done = 0, n_left = 0;
+    size_t n_sharing = CC_MIN(n_clusterings, MOST_SCANNED);
     const request plain = {
         .points = points, .metric = metric, .n_rows = n, .between = between, .budget = INFINITY};
 
@@ -161,16 +163,20 @@ cc_status cc_silhouette_by(cc_way *ways, const cc_matrix *points, cc_metric metr
     bool sharing = n_clusterings >= 3 && !points->row_starts && metric != CC_COSINE &&
                    metric != CC_CORRELATION;
     for (size_t i = 0; i < n_clusterings; i++) {
-        request order = plain;
-        order.way = ways[i], order.cost = INFINITY;
+        request job = plain;
+        job.way = ways[i], job.cost = INFINITY;
         if (sharing && ways[i] == CC_CHEAPEST)
-            order.budget = cc_scan_cost(n, n_sharing, pair) / (double)n_sharing;
-        if (sharing && ways[i] == CC_SCAN) order.budget = 0;
-        CC_TRY(score(&order, &clusterings[i], samples + i * n,
+            job.budget = cc_scan_cost(n, n_sharing, pair) / (double)n_sharing;
+        if (sharing && ways[i] == CC_SCAN) job.budget = 0;
+        CC_TRY(score(&job, &clusterings[i], samples + i * n,
                      share_of(crew, n_done, n_done + 1, n_clusterings)));
-        if (order.way == CC_SCAN) cost_left += ways[i] == CC_SCAN ? (double)INFINITY : order.cost;
-        ways[i] = order.way;
-        *(order.way == CC_SCAN ? &n_left : &n_done) += 1;
+        if (job.way == CC_SCAN) {
+            cost_left += ways[i] == CC_SCAN ? (double)INFINITY : job.cost;
+            n_left++;
+        } else {
+            n_done++;
+        }
+        ways[i] = job.way;
     }
     if (n_left == 0) return CC_OK;
 
@@ -186,11 +192,11 @@ cc_status cc_silhouette_by(cc_way *ways, const cc_matrix *points, cc_metric metr
         return status;
     }
     for (size_t i = 0; i < n_clusterings; i++) {
-        request order = plain;
+        request job = plain;
         if (ways[i] != CC_SCAN) continue;
-        CC_TRY(score(&order, &clusterings[i], samples + i * n,
+        CC_TRY(score(&job, &clusterings[i], samples + i * n,
                      share_of(crew, n_done, n_done + 1, n_clusterings)));
-        ways[i] = order.way;
+        ways[i] = job.way;
         n_done++;
     }
     return CC_OK;
@@ -226,9 +232,9 @@ cc_status cc_silhouette_from_oracle(const cc_oracle *oracle, bool symmetric,
                                     const cc_executor *executor)
 {
     cc_space space = cc_space_of_oracle(oracle);
-    request order = {.oracle = oracle, .n_rows = space.n_points, .between = between};
+    request job = {.oracle = oracle, .n_rows = space.n_points, .between = between};
     if (symmetric && n_clusterings == 1)
-        return score(&order, clusterings, samples, cc_crew_of(executor));
+        return score(&job, clusterings, samples, cc_crew_of(executor));
     return scan_some(&space, NULL, clusterings, n_clusterings, between, samples,
                      cc_crew_of(executor));
 }

@@ -16,7 +16,7 @@ typedef struct {
 
     /* Weights are scaled by a power of two to total at most 1, so no sum of distances overflows. */
     double *weights, *sizes, *inverse_sizes;
-    double total, one;
+    double total, one; /* `one` is what a weight of 1 has become */
     bool weighted;
     cc_between between;
 } cc_groups;

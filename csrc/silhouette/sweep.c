@@ -32,8 +32,8 @@ static cc_tally borrow(cc_tally whole, cc_subset points, block_sums *copy)
 {
     size_t bytes = cc_round_up(points.count, CC_LANE_MULTIPLE) * sizeof(double);
     size_t used = points.count * sizeof(double);
-    double *const from[] = {whole.open, whole.own, whole.other},
-                  *to[] = {copy->open, copy->own, copy->other};
+    const double *from[] = {whole.open, whole.own, whole.other};
+    double *to[] = {copy->open, copy->own, copy->other};
     for (size_t i = 0; i < 3; i++) {
         memcpy(to[i], from[i] + points.first, used);
         memset(to[i] + points.count, 0, bytes - used);

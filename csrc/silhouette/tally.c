@@ -19,8 +19,8 @@ void cc_clear_tally(const cc_groups *groups, cc_tally tally)
 
 void cc_close_cluster(const cc_groups *groups, cc_tally tally, size_t cluster)
 {
-    size_t first = tally.points.first,
-           end = CC_MIN(first + tally.points.count, groups->starts[cluster + 1]);
+    size_t first = tally.points.first;
+    size_t end = CC_MIN(first + tally.points.count, groups->starts[cluster + 1]);
     for (size_t point = CC_MAX(first, groups->starts[cluster]); point < end; point++) {
         tally.own[point - first] = tally.open[point - first];
         tally.open[point - first] = cc_no_other(groups->between);

@@ -19,8 +19,8 @@ static void KERNEL(add_rows)(const void *tile, size_t stride, const double *weig
     }
 }
 
-static void KERNEL(add_lanes)(const void *tile, size_t stride, const double *weights, size_t n_lanes,
-                              double *sums, size_t n_rows)
+static void KERNEL(add_lanes)(const void *tile, size_t stride, const double *weights,
+                              size_t n_lanes, double *sums, size_t n_rows)
 {
     enum { HEIGHT = 8 };
     size_t whole = n_lanes - n_lanes % WIDE_LANES;
@@ -90,7 +90,7 @@ static void KERNEL(keep_least)(const void *row, double offset, int32_t cluster, 
         unsigned below = wide_less(value, so_far);
         if (!below) continue;
         wide_store(least + l, wide_min(so_far, value));
-        CC_UNROLLED_FOR (size_t bit = 0; bit < WIDE_LANES; bit++)
+        CC_UNROLLED_FOR (size_t bit = 0; bit < WIDE_LANES; bit++) /* a choice without a branch */
             which[l + bit] += (cluster - which[l + bit]) & -(int32_t)(below >> bit & 1);
     }
 }
