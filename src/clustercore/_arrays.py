@@ -65,7 +65,11 @@ def position_in(shape: tuple[int, ...], index: Any) -> int | tuple[int, ...]:
 
 
 def masked_position(data: Any) -> int | tuple[int, ...] | None:
-    """Where a masked array's first masked value is."""
+    """Where the first masked value is, in a masked array or a list of them."""
+    if isinstance(data, (list, tuple)) and data and isinstance(data[0], np.ndarray):
+        for row, position in enumerate(map(masked_position, data)):
+            if position is not None:
+                return (row, position) if isinstance(position, int) else (row, *position)
     if isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data):
         return position_in(data.shape, np.ma.getmaskarray(data).argmax())
     return None

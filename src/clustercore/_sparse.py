@@ -17,7 +17,10 @@ def as_rows(data: Any, dtype: DTypeLike, name: str) -> Rows:
     if data.format == "csr" and (rows := _canonical_rows(data, dtype)):
         return rows
     try:
-        data = _checked_copy(data).tocsr()
+        data = _checked_copy(data)
+        if data.format == "coo" and data.dtype != bool:  # whose conversion adds in its own dtype
+            data.data = data.data.astype(dtype, copy=False)
+        data = data.tocsr()
     except (ValueError, OverflowError) as error:
         raise ValueError(f"{name} is a damaged sparse matrix: {error}") from None
     data.data = data.data.astype(dtype, copy=False)

@@ -155,7 +155,9 @@ def test_bad_progress(name):
             CALLS[name](*arguments, progress=progress)
 
 
-@pytest.mark.parametrize("option", [{"n_jobs": "2"}, {"n_jobs": 1.5}, {"noise_label": {}}], ids=str)
+@pytest.mark.parametrize(
+    "option", [{"n_jobs": "2"}, {"n_jobs": 1.5}, {"noise_label": [{}]}], ids=str
+)
 def test_bad_silhouette_options_are_named(option):
     with pytest.raises(TypeError, match=f"^{min(option)} "):
         cc.silhouette_score([[0], [1], [7], [8]], [0, 0, 1, 1], **option)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._arrays import as_real_array, first_where, is_sparse, row_blocks
 from .._matrix import NATIVE_METRICS, Matrix, as_matrix, not_finite_error
-from .._points.precomputed import side_of_condensed
+from .._points.precomputed import require_both_triangles, side_of_condensed
 from .._points.sources import ForeignPoints, Metric
 
 Holds = Literal["similarities", "distances", "points"]
@@ -55,7 +55,7 @@ def as_links(data: Any, metric: Metric) -> Links:
 
     points = ForeignPoints(data, metric, {}, NAMES["points"])
     n, d = points.matrix.shape
-    measure, distances = points.oracle(None), np.empty((n, n))
+    measure, distances = points.oracle(None, np.ones(n)), np.empty((n, n))
     for rows in row_blocks(n, n * d):
         distances[rows] = measure(rows, slice(None))
     return Links(Matrix(distances, (n, n)), "distances")
@@ -72,7 +72,10 @@ def _square(data: Any, holds: Holds) -> Links:
         raise ValueError(
             f"The matrix of {holds} must be a square array, but {name} has shape {data.shape}"
         )
-    return Links(as_matrix(data.T if column_major else data, name), holds, 0, column_major)
+    matrix = as_matrix(data.T if column_major else data, name)
+    if holds == "distances" and not is_sparse(data):
+        require_both_triangles(lambda rows, columns: data[rows, columns], len(data), name)
+    return Links(matrix, holds, 0, column_major)
 
 
 def _expanded(condensed: Any, n: int) -> Any:

@@ -69,8 +69,10 @@ def _read_polars(column: Any) -> Column:
         raise Missing(column.is_null().arg_max(), "null")
     if column.dtype == pl.String:
         column = column.cast(pl.Categorical)
-    if column.dtype == pl.Time:  # finer than Python's times of day
-        return column.to_physical().to_numpy().view("m8[ns]"), None
+    if (dtype := column.dtype) == pl.Time or getattr(dtype, "time_zone", None):
+        unit = getattr(dtype, "time_unit", "ns")
+        ticks = column.to_physical().to_numpy()
+        return _times(ticks, unit, lambda ids: pl.Series(ids).cast(dtype).to_list())
     if column.dtype not in (pl.Categorical, pl.Enum):
         kind = column.dtype.base_type().__name__
         in_numpy = kind.startswith(("Int", "UInt", "Float", "Bool", "Date", "Duration"))
@@ -104,8 +106,9 @@ def _read_arrow(column: Any) -> Column:
         if column.num_chunks > 1:  # together, the dictionaries may outgrow narrow indices
             column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
         column = column.unify_dictionaries()
-    elif column.type == pa.time64("ns"):  # finer than Python's times of day
-        return column.cast(pa.int64()).to_numpy().view("m8[ns]"), None
+    elif types.is_time64(kind := column.type) or getattr(kind, "tz", None):
+        ticks = column.cast(pa.int64()).to_numpy()
+        return _times(ticks, kind.unit, lambda ids: pa.array(ids).cast(kind).to_pylist())
     elif types.is_primitive(column.type):
         return column.to_numpy(), None
     else:
@@ -115,6 +118,20 @@ def _read_arrow(column: Any) -> Column:
     codes = pa.chunked_array([chunk.indices for chunk in column.chunks]).to_numpy()
     dictionary = column.chunks[-1].dictionary
     return codes, lambda ids: dictionary.to_numpy(zero_copy_only=False)[ids]
+
+
+def _times(ticks: NDArray[Any], unit: str, convert: Callable[[NDArray[Any]], list[Any]]) -> Column:
+    """Times of day, or with a zone, which NumPy lacks. They are named by Python's own types, or
+    where those are too coarse by their ticks."""
+
+    def lookup(ids: NDArray[Any]) -> NDArray[Any]:
+        rests = ids % 1000 if unit == "ns" else np.zeros_like(ids)
+        times = np.fromiter(convert(ids - rests), object, len(ids))
+        for i in np.flatnonzero(rests):
+            times[i] = np.timedelta64(int(ids[i]), "ns")
+        return times
+
+    return ticks, lookup
 
 
 def _is_text(arrow_type: Any) -> bool:

@@ -1,6 +1,6 @@
 """Turn the labels that users hold into integers, without a copy where their own memory serves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, ValuesView
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,8 @@ def as_labels(labels: Any, name: str, n_threads: int | None = None) -> Labels:
         isinstance(labels, Sequence) and not isinstance(labels, str | bytes)
     ):
         if labels and is_collection(labels[0]):
+            if (position := masked_position(labels)) is not None:
+                raise _missing_error(name, position, "a masked value")
             return _from_array(np.array(labels, object), name, n_threads)
         return _from_objects(labels if type(labels) is list else list(labels), (len(labels),), name)
     array = as_array(labels)
@@ -95,9 +97,14 @@ def split_labelings(labelings: Any) -> list[Any] | None:
         return list(labelings.values())
     if (parts := columns.of_frame(labelings)) is not None:
         return parts
-    if isinstance(labelings, list | tuple):
-        return list(labelings) if not labelings or is_collection(labelings[0]) else None
-    return list(np.asanyarray(labelings)) if getattr(labelings, "ndim", 1) == 2 else None
+    if isinstance(labelings, ValuesView):
+        return list(labelings)
+    if getattr(labelings, "ndim", 1) == 2:
+        return list(labelings if isinstance(labelings, np.ma.MaskedArray) else as_array(labelings))
+    if isinstance(labelings, list | tuple) or getattr(labelings, "dtype", None) == np.dtype(object):
+        parts = list(labelings)
+        return parts if not parts or is_collection(parts[0]) else None
+    return None
 
 
 def _from_array(array: NDArray[Any], name: str, n_threads: int | None) -> Labels:

@@ -33,7 +33,12 @@ def _ascending(keys: NDArray[Any]) -> NDArray[np.intp]:
 
 
 def _as_list(keys: NDArray[Any]) -> list[Any]:
-    return list(keys) if keys.dtype.kind in "mM" else keys.tolist()  # tolist makes some times ints
+    """Labels as Python's own values, but for times that are finer than those."""
+    if keys.dtype.kind not in "mM":
+        return list(keys.tolist())
+    coarse = keys.astype(keys.dtype.char + "8[us]") if keys.dtype.str.endswith("[ns]") else keys
+    values = zip(keys, coarse == keys, coarse.tolist(), strict=True)
+    return [value if exact and type(value) is not int else key for key, exact, value in values]
 
 
 def unite(
@@ -54,7 +59,7 @@ def unite(
 def as_label_list(chosen: Any) -> list[Any]:
     """The labels of an argument that takes one or several."""
     if hasattr(chosen, "__array__"):
-        return _as_list(np.asarray(chosen).reshape(-1))
+        return list(np.asarray(chosen).reshape(-1))
     several = isinstance(chosen, Iterable) and not isinstance(chosen, str | bytes)
     return list(chosen) if several else [chosen]
 
@@ -65,7 +70,14 @@ def are_among(keys: NDArray[Any], chosen: list[Any], name: str) -> NDArray[np.bo
     if not usable:
         return np.zeros(len(keys), bool)
     labels = as_column(as_keys(usable), name)
-    wanted = set(_as_list(labels.named(labels.ids)))
-    if keys.dtype.kind in "mM":  # equal times in different units may hash differently
-        return np.array([any(key == label for label in wanted) for key in keys], bool)
-    return np.fromiter(map(wanted.__contains__, keys.tolist()), bool, len(keys))
+    wanted = {
+        _as_list(np.array([label]))[0] if isinstance(label, np.generic) else label
+        for label in labels.named(labels.ids).tolist()
+    }
+    found = np.fromiter(map(wanted.__contains__, _as_list(keys)), bool, len(keys))
+    if keys.dtype.kind in "fmM":  # NumPy's equality crosses units and precisions, and hashes do not
+        alike = float if keys.dtype.kind == "f" else keys.dtype.type
+        with np.errstate(over="ignore"):
+            for label in (label for label in usable if isinstance(label, alike)):
+                found |= keys == label
+    return found

@@ -70,7 +70,9 @@ def _encode_all(
 ) -> list[tuple[NDArray[np.int32], int]]:
     many = split_labelings(labelings)
     if many is None:
-        raise ValueError(f"{name} must be a collection of labelings; for one, pass [labels]")
+        raise ValueError(
+            f"{name} must be a list, array or frame of labelings; for one, pass [labels]"
+        )
     columns = (as_column(labels, f"{name}[{i}]", n_threads) for i, labels in enumerate(many))
     coded = (dense_codes(column, n_threads) for column in columns)
     return [(codes, len(ids)) for codes, ids in coded]

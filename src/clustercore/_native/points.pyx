@@ -39,8 +39,8 @@ cdef cc_clustering as_clustering(clustering) except *:
 cdef class Silhouettes:
     """Finds ``samples``, a row for each clustering, from whichever source of distances."""
 
-    cdef readonly object samples
-    cdef object clusterings, storage, fill
+    cdef readonly object samples, clusterings
+    cdef object storage, fill
     cdef cc_clustering *views
     cdef double *out
     cdef size_t count

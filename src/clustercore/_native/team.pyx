@@ -141,7 +141,10 @@ cdef class Team:
         if status == CC_NOT_FINITE:
             raise NotFinite("the input holds NaN or infinity")
         if status == CC_TOO_LARGE:
-            raise ValueError("the input is past clustercore's size limits")
+            raise ValueError(
+                "the input is past clustercore's limits of size, or its coordinates span over 280 "
+                "orders of magnitude; drop any huge values that stand for missing ones"
+            )
         if status != CC_OK:
             raise ValueError("the input is malformed, or was changed while it was being read")
         return 0

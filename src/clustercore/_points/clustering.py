@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._arguments import as_weights
 from .._labels.encode import as_labels, dense_codes
-from .._labels.keys import are_among
+from .._labels.keys import are_among, as_label_list
 
 LEFT_OUT = -1
 MOST_WEIGHT = 2**53
@@ -19,6 +19,10 @@ class Clustering(NamedTuple):
     codes: NDArray[np.int32]
     n_codes: int
     weights: NDArray[np.float64] | None = None
+
+    def repeats(self) -> NDArray[np.float64]:
+        """How many times each point counts."""
+        return np.where(self.codes == LEFT_OUT, 0.0, 1.0 if self.weights is None else self.weights)
 
     def mean(self, samples: NDArray[np.float64]) -> float:
         """The weighted mean over the points that are not left out, whose samples are NaN."""
@@ -59,7 +63,9 @@ def as_clustering(
 
     weights = None
     if noise_label is not None:
-        codes[are_among(found.named(ids), [noise_label], "noise_label")[codes]] = LEFT_OUT
+        codes[are_among(found.named(ids), as_label_list(noise_label), "noise_label")[codes]] = (
+            LEFT_OUT
+        )
     if sample_weight is not None:
         weights = as_weights(sample_weight, (n_points,), whole=True).copy()
         if weights.max() >= MOST_WEIGHT or weights.sum() >= MOST_WEIGHT:

@@ -60,7 +60,8 @@ def evaluate(
     [0.77, 0.59]
     """
     source = as_source(X, metric, kwds)
-    many = split_labelings(labelings)
+    is_column = isinstance(labelings, np.ndarray) and labelings.shape == (source.n_points, 1)
+    many = None if is_column else split_labelings(labelings)
     columns = [labelings] if many is None else many
     scores = np.full((3, len(columns)), np.nan)
     with Team(threads_for(metric, n_threads), progress, source.n_points * len(columns)) as team:

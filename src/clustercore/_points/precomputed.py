@@ -1,7 +1,6 @@
 """The caller's own distances: square, condensed or sparse."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from .._arrays import as_real_array, is_sparse, row_blocks, working_dtype
 from .._matrix import MOST_ROWS, as_matrix
 from .._native.points import Silhouettes
 from .._native.team import NotFinite
-from .sources import Index, require_distances
+from .sources import Index, Oracle, require_distances
 
 BY_ROWS, BY_COLUMNS, CONDENSED = range(3)  # cc_layout
 DIAGONAL_TOLERANCE = 1e-6
@@ -52,7 +51,7 @@ class Precomputed:
             self._require_every_entry()
         if len(shape) == 2:
             self._require_zero_diagonal()
-            self._require_both_triangles()
+            require_both_triangles(self._block, n, "X")
 
     def run(self, job: Silhouettes, sample: NDArray[np.intp] | None) -> None:
         layout = self._layout()
@@ -92,10 +91,6 @@ class Precomputed:
         require_distances(block, i, j, "the precomputed X")
         return np.where(i[:, None] == j, 0, block) if self.any_diagonal else block
 
-    def _strips(self) -> Iterator[slice]:
-        """Row blocks for a search that nearly always ends in the first row."""
-        return iter([slice(0, 1), *row_blocks(self.n_points, self.n_points)])
-
     def _require_every_entry(self) -> None:
         rows = np.flatnonzero(np.diff(self.data.indptr) < self.n_points)
         for row in rows:
@@ -112,7 +107,7 @@ class Precomputed:
         self.any_diagonal = bool(diagonal.any())
         least = float(diagonal.max()) / DIAGONAL_TOLERANCE
         if least > 0 and not any(
-            not float(self._block(rows, ALL).max()) < least for rows in self._strips()
+            not float(self._block(rows, ALL).max()) < least for rows in _strips(self.n_points)
         ):
             raise ValueError(
                 f"the precomputed X contains non-zero elements on the diagonal, {diagonal.max()} "
@@ -120,11 +115,18 @@ class Precomputed:
                 "np.fill_diagonal(X, 0)"
             )
 
-    def _require_both_triangles(self) -> None:
-        upper = any(np.triu(self._block(s, ALL), s.start + 1).any() for s in self._strips())
-        lower = any(np.tril(self._block(ALL, s), -s.start - 1).any() for s in self._strips())
-        if upper != lower:
-            raise ValueError(
-                f"the {'lower' if upper else 'upper'} triangle of the precomputed X is all zeros "
-                "and the other is not; pass X + X.T"
-            )
+
+def require_both_triangles(block: Oracle, n_points: int, name: str) -> None:
+    strips = _strips(n_points)
+    upper = any(np.triu(block(rows, ALL), rows.start + 1).any() for rows in strips)
+    lower = any(np.tril(block(ALL, columns), -columns.start - 1).any() for columns in strips)
+    if upper != lower:
+        raise ValueError(
+            f"the {'lower' if upper else 'upper'} triangle of the precomputed {name} is all zeros "
+            f"and the other is not; pass {name} + {name}.T"
+        )
+
+
+def _strips(n_points: int) -> list[slice]:
+    """Row blocks for a search that nearly always ends in the first row."""
+    return [slice(0, 1), *row_blocks(n_points, n_points)]

@@ -90,7 +90,7 @@ def silhouette_samples(
     sample_weight : array-like of whole numbers, optional
         How many times each point is repeated.
     noise_label : optional
-        Points with this label are left out.
+        Points with this label, or with any of several, are left out.
     between : {"nearest", "mean", "furthest"}, default "nearest"
         Takes ``b`` from the nearest other cluster, all points outside, or the furthest cluster.
     n_threads : int, optional

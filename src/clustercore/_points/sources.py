@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -73,13 +74,13 @@ class ForeignPoints(Points):
             raise error
 
     def run(self, job: Silhouettes, sample: NDArray[np.intp] | None) -> None:
-        job.of_oracle(self.oracle(sample), symmetric=True)
+        job.of_oracle(self.oracle(sample, job.clusterings[0].repeats()), symmetric=True)
 
-    def oracle(self, sample: NDArray[np.intp] | None) -> Oracle:
-        """Checked distances among the points ``sample``, or among all."""
+    def oracle(self, sample: NDArray[np.intp] | None, repeats: NDArray[np.float64]) -> Oracle:
+        """Checked distances among the points ``sample``, or among all, which count so often."""
         matrix = self.matrix if sample is None else self.matrix.take(sample)
         numbers = np.arange(self.n_points) if sample is None else sample
-        measure = foreign_distances(matrix, self.metric, self.options)
+        measure = foreign_distances(matrix, repeats, self.metric, self.options)
 
         def fill(sources: Index, targets: Index) -> NDArray[Any]:
             block = measure(sources, targets)
@@ -90,25 +91,33 @@ class ForeignPoints(Points):
         return fill
 
 
-def foreign_distances(matrix: Matrix, metric: Metric, options: dict[str, Any]) -> Oracle:
+def foreign_distances(
+    matrix: Matrix, repeats: NDArray[np.float64], metric: Metric, options: dict[str, Any]
+) -> Oracle:
     if metric in ("haversine", "nan_euclidean"):  # scikit-learn's own; SciPy has neither
         from sklearn.metrics import pairwise
 
         own = getattr(pairwise, f"{metric}_distances")
+        if metric == "nan_euclidean" and not options:  # its products cancel far from the origin
+            values = matrix.dense_rows(slice(None)).astype(np.float64)
+            firsts = values[np.isnan(values).argmin(axis=0), np.arange(values.shape[1])]
+            matrix = Matrix(values - firsts, matrix.shape)
         return lambda a, b: own(matrix.dense_rows(a), matrix.dense_rows(b), **options)
 
     from scipy.spatial.distance import cdist
 
     # Left to SciPy, these would be estimated afresh from each block.
     if metric == "seuclidean" and "V" not in options:
-        options = {"V": _covariance(matrix, diagonal=True), **options}
+        options = {"V": _covariance(matrix, repeats, diagonal=True), **options}
     if metric == "mahalanobis" and "VI" not in options:
-        options = {"VI": np.linalg.inv(_covariance(matrix, diagonal=False)), **options}
+        options = {"VI": np.linalg.inv(_covariance(matrix, repeats, diagonal=False)), **options}
     dtype = bool if isinstance(metric, str) and metric in BOOLEAN_METRICS else np.float64
+    # SciPy takes a function that shares a name with one of its metrics for that metric.
+    nameless = partial(metric) if callable(metric) else metric
 
     def measure(sources: Index, targets: Index) -> NDArray[Any]:
         a, b = (matrix.dense_rows(index).astype(dtype) for index in (sources, targets))
-        block: NDArray[Any] = cdist(a, b, metric, **options)
+        block: NDArray[Any] = cdist(a, b, nameless, **options)
         return block
 
     if isinstance(metric, str):
@@ -119,10 +128,10 @@ def foreign_distances(matrix: Matrix, metric: Metric, options: dict[str, Any]) -
     return measure
 
 
-def _covariance(matrix: Matrix, diagonal: bool) -> NDArray[np.float64]:
-    blocks, n = row_blocks(*matrix.shape), matrix.shape[0]
-    mean = sum(matrix.dense_rows(rows).sum(0, np.float64) for rows in blocks) / n
-    centred = (matrix.dense_rows(rows) - mean for rows in blocks)
+def _covariance(matrix: Matrix, repeats: NDArray[np.float64], diagonal: bool) -> NDArray[Any]:
+    blocks, n = row_blocks(*matrix.shape), repeats.sum()
+    mean = sum(repeats[rows] @ matrix.dense_rows(rows) for rows in blocks) / n
+    centred = ((matrix.dense_rows(rows) - mean) * np.sqrt(repeats[rows, None]) for rows in blocks)
     total = sum((z * z).sum(0) if diagonal else z.T @ z for z in centred)
     return np.asarray(total / (n - 1))
 

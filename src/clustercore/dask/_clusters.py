@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._labels.encode import as_labels, dense_codes
-from .._labels.keys import are_among, unite
+from .._labels.keys import are_among, as_label_list, unite
 from .._matrix import Matrix, as_matrix, not_finite_error
 from .._native.team import Team
 from .._points.clustering import LEFT_OUT, Clustering, require_scorable
@@ -45,7 +45,7 @@ def read_chunk(X: Any, labels: Any, region: Region, noise_label: Any = None) -> 
         codes, ids = dense_codes(found, 1)
         keys = found.named(ids)
         scored = points
-        if (noise := are_among(keys, [noise_label], "noise_label")).any():
+        if (noise := are_among(keys, as_label_list(noise_label), "noise_label")).any():
             codes = np.where(noise, LEFT_OUT, (~noise).cumsum() - 1).astype(np.int32)[codes]
             kept = np.flatnonzero(codes != LEFT_OUT)
             scored, codes, keys = points.take(kept), codes[kept], keys[~noise]
