@@ -2,6 +2,7 @@
 fewer that each thread lays out.
 """
 
+import os
 import subprocess
 import sys
 
@@ -46,6 +47,7 @@ print(peak() - before, size)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="a sanitizer adds memory of its own")
 @pytest.mark.parametrize(
     ("n", "d", "k", "metric", "form"),
     [
