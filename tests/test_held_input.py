@@ -1,6 +1,7 @@
 """Input whose meaning NumPy, SciPy or a dataframe library would quietly change on the way."""
 
 import datetime as dt
+from functools import partial
 
 import numpy as np
 import pytest
@@ -36,6 +37,17 @@ def test_fitted_metrics_see_only_the_points_that_count(metric):
     kept = np.repeat(np.arange(40), weights * (labels != 3))
     score = cc.silhouette_score(points, labels, metric=metric, sample_weight=weights, noise_label=3)
     assert score == pytest.approx(cc.silhouette_score(points[kept], labels[kept], metric=metric))
+
+
+@pytest.mark.parametrize("sentinel", [1e300, np.finfo(float).max])
+def test_a_huge_sentinel_never_flattens_the_other_points(sentinel):
+    points, labels = [*X, [sentinel]], [*LABELS, 2]
+    for call in (partial(cc.silhouette_score, labels=labels), cc.find_exemplars):
+        with pytest.raises(ValueError, match="orders of magnitude"):
+            call(points)
+    assert cc.silhouette_score(points, labels, noise_label=2) == pytest.approx(SILHOUETTE)
+    assert cc.silhouette_score(points, labels, metric="l1") == pytest.approx(SILHOUETTE * 6 / 7)
+    assert cc.davies_bouldin_score(points, labels) == pytest.approx(8 / 33 * 2 / 3, rel=1e-12)
 
 
 def test_nan_euclidean_holds_at_an_offset():

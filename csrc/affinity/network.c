@@ -34,7 +34,7 @@ cc_status cc_open_network(cc_network *net, const cc_source *source, const double
     size_t n = source->n;
     *net = (cc_network){.source = source, .damping = 1, .fade = 1, .n_stretches = 1};
     net->stride = cc_round_up(n + 1, CC_GROUP);
-    net->most_stretches = (size_t)CC_MIN(source->mean_length / CC_GROUP, MOST_STRETCHES);
+    net->most_stretches = CC_MIN((size_t)source->mean_length / CC_GROUP, MOST_STRETCHES);
     net->most_stretches = CC_MAX(net->most_stretches, FEWEST_STRETCHES);
 
     cc_arena *arena = &net->arena;

@@ -221,7 +221,7 @@ static cc_status search(cc_assignment *c, size_t count)
     size_t n = c->source->n;
     cc_arena arena = {0};
     polisher p = {.c = c};
-    p.n_stretches = (size_t)CC_MIN(2 + c->source->mean_length / 256, MOST_STRETCHES);
+    p.n_stretches = CC_MIN(2 + (size_t)c->source->mean_length / 256, MOST_STRETCHES);
     p.draws = cc_take(&arena, n, p.n_stretches * sizeof *p.draws);
     p.levels = cc_take(&arena, n, sizeof *p.levels);
     p.moves = cc_take(&arena, n, sizeof *p.moves);

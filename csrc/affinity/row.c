@@ -6,7 +6,9 @@
 
 enum { FIRST_LEADERS = 6, FIRST_AVAILABILITIES = 32 };
 
+/* Clustered points come to need some multiple of sqrt(n) links, so a row starts with this many. */
 #define FIRST_ROOTS 2
+/* A later fetch takes this many times what is needed. */
 #define GROWTH 1.5
 /* Past this share of its links, a row is smaller when full. */
 #define FULL_SHARE 0.4
@@ -94,7 +96,6 @@ static cc_status append(cc_row *row, const cc_line *line, const cc_entry *entrie
     return CC_OK;
 }
 
-/* How many links a row starts with. Clustered points come to need some multiple of sqrt(n). */
 static size_t first_count(size_t n) { return 32 + (size_t)(sqrt((double)n) * FIRST_ROOTS); }
 
 cc_status cc_fetch(cc_row *row, const cc_line *line, double needed, const double *offers,

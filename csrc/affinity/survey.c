@@ -103,7 +103,7 @@ static cc_status bracket(census *c, double share, double errors, cc_crew crew)
         c->shuffled[other] = (int32_t)i;
     }
     CC_TRY(cc_run(cc_quiet(crew), sample_block, c, cc_ceil_div(n, BLOCK),
-                  (double)n * BLOCK * (c->source->link_nanoseconds + 2)));
+                  (double)(n * BLOCK) * (c->source->link_nanoseconds + 2)));
     CC_TRY(merge(c));
 
     double *sample = c->found->values, count = (double)c->found->n_values;

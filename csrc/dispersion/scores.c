@@ -93,27 +93,29 @@ typedef struct {
     const cc_moments *moments;
     cc_space space; /* of the centroids' positions, rounded */
     cc_crew crew;
-    double scale, stretch; /* from the points' units to the frame's, and on to the space's */
-    double near;           /* below this, a distance may show the rounding of the positions */
-    double *radii;         /* in the space's units */
-    double *worst;         /* by cluster */
-    double *tiles;         /* by worker */
-    cc_batch *batches;     /* by worker */
+    double near;       /* below this, a distance may show the rounding of the positions */
+    double *radii;     /* in the space's units */
+    double *worst;     /* by cluster */
+    double *tiles;     /* by worker */
+    cc_batch *batches; /* by worker */
 } rivalry;
 
 static double close_ratio(const rivalry *job, size_t a, size_t b)
 {
     const cc_moments *moments = job->moments;
-    double radii = job->radii[a] + job->radii[b];
+    const double *one = centroid_of(moments, a), *other = centroid_of(moments, b);
+    double radii = moments->mean_radii[a] + moments->mean_radii[b], widest = 0;
+    size_t d = moments->n_columns;
     if (a == b || radii == 0) return 0;
+    for (size_t j = 0; j < d; j++)
+        widest = CC_MAX(widest, fabs(cc_centroid_gap(one, other, d, j)));
+    if (widest == 0) return INFINITY;
     cc_sum squares = {0};
-    for (size_t j = 0, d = moments->n_columns; j < d; j++) {
-        double gap = cc_centroid_gap(centroid_of(moments, a), centroid_of(moments, b), d, j) *
-                     job->scale * job->stretch; /* the product of these two may overflow */
-        cc_sum_add(&squares, gap * gap);
+    for (size_t j = 0; j < d; j++) {
+        double share = cc_centroid_gap(one, other, d, j) / widest;
+        cc_sum_add(&squares, share * share);
     }
-    double square = cc_sum_value(squares);
-    return square > 0 ? radii / sqrt(square) : (double)INFINITY;
+    return radii / widest / sqrt(cc_sum_value(squares));
 }
 
 static cc_status find_worst_rivals(void *context, size_t task, int worker)
@@ -171,10 +173,8 @@ static cc_status rank_rivals(rivalry *job, cc_arena *arena)
 
     /* Rounding moves a position by 2^-52 of its length, or 2^-43 of any distance above `near`. */
     job->near = ldexp(sqrt(furthest), -9 - job->space.exponent);
-    job->scale = axes.scale;
-    job->stretch = ldexp(1, -job->space.exponent);
     for (size_t c = 0; c < k; c++)
-        job->radii[c] = moments->mean_radii[c] * job->scale * job->stretch;
+        job->radii[c] = ldexp(moments->mean_radii[c] * axes.scale, -job->space.exponent);
     return cc_run(job->crew, find_worst_rivals, job, cc_ceil_div(k, LANES_PER_TASK),
                   (double)k * (double)k * (1 + job->space.pair_nanoseconds));
 }

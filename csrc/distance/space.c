@@ -132,6 +132,10 @@ static cc_status copy_safely(copier *job, cc_arena *arena, cc_crew crew)
         job->scale = 1;
         return copy_safely(job, arena, crew);
     }
+    /* Huge values would push the squares of ordinary differences to 0. */
+    bool squares = job->metric == CC_EUCLIDEAN || job->metric == CC_SQEUCLIDEAN;
+    if (squares && extent.greatest > safe.greatest && extent.least * job->scale < 0x1p-480)
+        return CC_TOO_LARGE;
     CC_TRY(copy_all(job, crew, &extent));
     return extent.greatest <= safe.greatest ? CC_OK : CC_BAD_INPUT; /* the points have changed */
 }

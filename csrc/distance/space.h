@@ -79,7 +79,8 @@ struct cc_space {
 
 /* Copies the rows `chosen` of dense or sparse points into the arena, as points 0, 1, ... They are
  * normalised for cosine and correlation, and otherwise only scaled, without rounding,
- * so that no square overflows. CC_NOT_FINITE for a NaN or an infinity. */
+ * so that no square overflows. CC_NOT_FINITE for a NaN or an infinity, and CC_TOO_LARGE
+ * if huge values leave no room for the squares of the others. */
 cc_status cc_space_of_points(cc_space *space, const cc_matrix *points, cc_subset chosen,
                              cc_metric metric, cc_arena *arena, cc_crew crew);
 

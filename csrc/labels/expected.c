@@ -20,7 +20,10 @@
 
 #include "labels/score.h"
 
-enum { TERMS = 32, SMALL_MEAN = 4, LARGE_MEAN = 36, TERM_STEPS = 64 };
+enum { TERMS = 32, TERM_STEPS = 64 };
+
+#define SMALL_MEAN 4.0
+#define LARGE_MEAN 36.0
 
 /* clang-format off */
 static const double NEWTON[TERMS] = {

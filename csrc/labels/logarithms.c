@@ -78,7 +78,7 @@ static const double LOG_FACTORIALS[CC_TABULATED] = {
 double cc_log_factorial(double n)
 {
     if (!(n >= 0)) return NAN;
-    if (n < CC_TABULATED) return LOG_FACTORIALS[(int)n];
+    if (n < (double)CC_TABULATED) return LOG_FACTORIALS[(int)n];
     /* Stirling's series, whose next term is under 3e-14 of a value over 490. */
     double inverse = 1 / n, remainder = inverse * (1.0 / 12 - inverse * inverse * (1.0 / 360));
     double log_n = log(n);

@@ -14,7 +14,10 @@ CC_INLINE double cc_harmonic_mean(double a, double b) { return a > 0 ? 2 * a * b
 enum { CC_TABULATED = 128 };
 extern const double cc_logs[CC_TABULATED]; /* 0 for 0 */
 
-CC_INLINE double cc_log_count(double n) { return n < CC_TABULATED ? cc_logs[(int)n] : log(n); }
+CC_INLINE double cc_log_count(double n)
+{
+    return n < (double)CC_TABULATED ? cc_logs[(int)n] : log(n);
+}
 
 /* log(b / n) for whole numbers 0 < n <= b, to a relative error under 2e-14. */
 CC_INLINE double cc_log_ratio(double b, double log_b, double n)

@@ -35,7 +35,7 @@ void cc_free_table(cc_table *table)
 static bool suits_a_grid(const cc_span spans[2])
 {
     double n_cells = (double)spans[0].size * (double)spans[1].size;
-    return n_cells <= CC_MIN(4 * (double)spans[0].labels.count + 256, MOST_GRID_CELLS);
+    return n_cells <= CC_MIN(4 * (double)spans[0].labels.count + 256, (double)MOST_GRID_CELLS);
 }
 
 cc_status cc_count_spans(const cc_span spans[2], const double *weights, cc_crew crew,

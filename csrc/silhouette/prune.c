@@ -178,7 +178,8 @@ static double search_cost(search *sample)
     for (size_t c = 0; c < groups->n_clusters; c++)
         pairs += (double)list_doubters(sample, c) * (double)cc_members(groups, c).count;
     pairs /= (double)sample->points.count;
-    double idle_lanes = CC_MIN(pairs / 2, n * CC_LANE_MULTIPLE / (double)sample->job->n_queries);
+    double idle_lanes =
+        CC_MIN(pairs / 2, n * (double)CC_LANE_MULTIPLE / (double)sample->job->n_queries);
     return n * (pairs + idle_lanes + 2 * (double)groups->n_clusters) *
            (sample->job->work->space->pair_nanoseconds + 0.05);
 }

@@ -68,8 +68,8 @@ def test_a_progress_bar(capsys):
     ("arguments", "message"),
     [
         (([[0, 1]], None, "rand"), "score must be one of"),
-        (([0, 1],), "labelings must be a collection"),
-        (([[0, 1]], np.array([0, 1])), "others must be a collection"),
+        (([0, 1],), "labelings must be a list"),
+        (([[0, 1]], np.array([0, 1])), "others must be a list"),
         (([[0, 1]], [[0]]), "lengths from 1 to 2"),
         (([[0, 1], [0, None]],), r"labelings\[1\] contains None at position 1"),
     ],
