@@ -1,11 +1,9 @@
 """The silhouette's options and inputs, through the public functions."""
 
 import numpy as np
-import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 import scipy.sparse as sp
+from layouts import backwards, read_only, strided, unaligned
 from point_references import LABELS, SILHOUETTE, X, blobs, distances, silhouettes
 from scipy.spatial.distance import pdist, squareform
 from sklearn import metrics
@@ -40,18 +38,6 @@ def test_noise_is_left_out_only_when_named():
     assert cc.silhouette_score(points, labels, noise_label="absent") == near(plain)
 
 
-def unaligned(array):
-    copy = np.zeros(array.nbytes + 1, np.uint8)[1:].view(array.dtype).reshape(array.shape)
-    copy[...] = array
-    return copy
-
-
-def read_only(array):
-    array = array.copy()
-    array.flags.writeable = False
-    return array
-
-
 def scrambled_sparse(array):
     """Unsorted columns, each stored twice."""
     n, d = array.shape
@@ -67,12 +53,14 @@ HOLDERS = [
     read_only,
     scrambled_sparse,
     np.ma.masked_array,
-    pd.DataFrame,
-    lambda array: pd.DataFrame(array).convert_dtypes(),
-    lambda array: pl.DataFrame(array, orient="row"),
-    lambda array: pa.table(list(array.T), names=list(map(str, range(array.shape[1])))),
-    lambda array: np.repeat(array, 2, axis=1)[:, ::2],
-    lambda array: array[::-1].copy()[::-1],
+    lambda array: pytest.importorskip("pandas").DataFrame(array),
+    lambda array: pytest.importorskip("pandas").DataFrame(array).convert_dtypes(),
+    lambda array: pytest.importorskip("polars").DataFrame(array, orient="row"),
+    lambda array: pytest.importorskip("pyarrow").table(
+        list(array.T), names=list(map(str, range(array.shape[1])))
+    ),
+    strided,
+    backwards,
     *(lambda array, dtype=dtype: array.astype(dtype) for dtype in ("u1", "i8", ">f8", "g", "O")),
 ]
 
