@@ -38,6 +38,12 @@ cpdef bint is_missing(label) except -1:
         return True
 
 
+cdef bint is_tensor(label) except -1:
+    if type(label) is str or type(label) is int:
+        return False
+    return hasattr(label, "__dlpack__") and not isinstance(label, np.generic)
+
+
 cdef inline int32_t look_up(dict seen, label, Py_ssize_t position) except -1:
     cdef PyObject *found = dict_item(seen, label)
     if found:
@@ -46,16 +52,16 @@ cdef inline int32_t look_up(dict seen, label, Py_ssize_t position) except -1:
         if not PyErr_ExceptionMatches(TypeError):
             return -1
         PyErr_Clear()
-        if not hasattr(label, "__dlpack__") or label is np.ma.masked:
+        if not is_tensor(label) or label is np.ma.masked:
             raise Unusable(position, label)
     return admit(seen, label, position)
 
 
 cdef int32_t admit(dict seen, label, Py_ssize_t position) except -1:
-    if type(label) is not str and type(label) is not int and hasattr(label, "__dlpack__"):
-        if label.ndim:
+    if is_tensor(label):  # which hashes by identity, if at all
+        if label.ndim or is_tensor(value := label.item()):
             raise Unusable(position, label)
-        return look_up(seen, label.item(), position)  # tensors hash by identity
+        return look_up(seen, value, position)
     if is_missing(label):
         raise Unusable(position, label)
     cdef int32_t code = <object>len(seen)
