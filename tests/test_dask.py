@@ -252,7 +252,7 @@ def test_bad_silhouette_options():
     with pytest.raises(ValueError, match="no second cluster"):
         ccd.silhouette_score(*chunked(X, 0 * labels), noise_label=0)
     with pytest.raises(TypeError, match="noise_label holds a dict"):
-        ccd.silhouette_score(*chunked(X, labels), noise_label={})
+        ccd.silhouette_score(*chunked(X, labels), noise_label=[{}])
 
 
 def test_bad_volumes():

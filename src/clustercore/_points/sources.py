@@ -140,7 +140,7 @@ def require_distances(block: NDArray[Any], sources: Any, targets: Any, origin: s
     """Refuse a negative or non-finite entry; the points' numbers are for the message."""
     if block.min() >= 0 and block.max() < np.inf:
         return
-    i, j = np.argwhere(~((block >= 0) & np.isfinite(block)))[0]
+    i, j = np.unravel_index(((block >= 0) & np.isfinite(block)).argmin(), block.shape)
     cause = "negative" if np.isfinite(block[i, j]) else "not finite (NaN or infinity)"
     raise ValueError(
         f"{origin} gives {block[i, j]} from point {sources[i]} to point {targets[j]}, "
