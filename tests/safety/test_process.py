@@ -26,6 +26,9 @@ def test_numpy_is_enough():
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.skipif(
+    "asan" in os.environ.get("LD_PRELOAD", ""), reason="its allocator can stay locked in a child"
+)
 def test_fork_while_another_thread_is_in_a_call():
     run_python("""
         import os, signal, threading
