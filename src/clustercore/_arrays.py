@@ -77,6 +77,8 @@ def masked_position(data: Any) -> int | tuple[int, ...] | None:
 
 def as_array(data: Any) -> NDArray[Any]:
     """``np.asarray``, also for tensors that record gradients."""
+    if hasattr(type(data), "iloc") and hasattr(type(data), "to_numpy"):
+        data = data.to_numpy()  # pandas' own conversion is several times quicker
     return np.asarray(data.detach() if hasattr(type(data), "detach") else data)
 
 
