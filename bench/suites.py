@@ -1,5 +1,6 @@
 """Sweeps under the general rule: twice the fastest peer's speed, or within 2 µs of a 20 µs peer."""
 
+from ctypes import CFUNCTYPE, byref, c_double, c_int, c_size_t, c_void_p
 from functools import partial
 from itertools import product
 
@@ -197,4 +198,41 @@ def interfaces():
         )
 
 
-SUITES = {suite.__name__: suite for suite in (labels, scaling, shapes, metrics, worst, interfaces)}
+def backends():
+    """The C API, through ctypes on one thread, and Dask's threaded scheduler on eight chunks."""
+    import dask.array as da
+    from numba.extending import get_cython_function_address
+
+    import clustercore.dask as ccd
+    from clustercore.capi import Score
+
+    types = [c_void_p] * 3 + [c_size_t, c_void_p, c_size_t, c_void_p, c_int]
+    address = get_cython_function_address("clustercore.capi", "score_labels")
+    score_labels = CFUNCTYPE(c_int, *types)(address)
+
+    def by_capi(a, b):
+        wanted, score = c_int(Score.ARI), c_double()
+        score_labels(a.ctypes, b.ctypes, None, len(a), byref(wanted), 1, byref(score), 1)
+        return score.value
+
+    def by_dask(call, *arrays):
+        return call(*(da.from_array(x, {0: len(x) // 8}, name=False) for x in arrays))
+
+    def table_ari(a, b):
+        return ccd.contingency(a, b).scores().ari
+
+    for n in (10**5, 10**6, 10**7):
+        data = partial(inputs.labelings, n, 20)
+        for name, ours in [("C API", by_capi), ("Dask", partial(by_dask, table_ari))]:
+            yield Case("backends", f"ARI, {name}, {n:,}", data, ours, offering(ARI, GENIE))
+    for function, sizes in [(SILHOUETTE, [2000, 20_000]), (CH, [10**5, 10**6])]:
+        for n in sizes:
+            ours, data = partial(by_dask, getattr(ccd, function)), partial(inputs.blobs, n, 10, 8)
+            work = f"`{function}`, Dask, {n:,} x 10"
+            yield Case("backends", work, data, ours, offering(function, SKLEARN))
+
+
+SUITES = {
+    suite.__name__: suite
+    for suite in (labels, scaling, shapes, metrics, worst, interfaces, backends)
+}
