@@ -54,8 +54,7 @@ def as_labels(labels: Any, name: str, n_threads: int | None = None) -> Labels:
         isinstance(labels, Sequence) and not isinstance(labels, str | bytes)
     ):
         if labels and is_collection(labels[0]):
-            if (position := masked_position(labels)) is not None:
-                raise _missing_error(name, position, "a masked value")
+            _require_unmasked(labels, name)
             return _from_array(np.array(labels, object), name, n_threads)
         return _from_objects(labels if type(labels) is list else list(labels), (len(labels),), name)
     array = as_array(labels)
@@ -102,16 +101,15 @@ def split_labelings(labelings: Any) -> list[Any] | None:
     if getattr(labelings, "ndim", 1) == 2:
         return list(labelings if isinstance(labelings, np.ma.MaskedArray) else as_array(labelings))
     if isinstance(labelings, list | tuple) or getattr(labelings, "dtype", None) == np.dtype(object):
-        parts = list(labelings)
-        return parts if not parts or is_collection(parts[0]) else None
+        is_many = not len(labelings) or is_collection(next(iter(labelings)))
+        return list(labelings) if is_many else None
     return None
 
 
 def _from_array(array: NDArray[Any], name: str, n_threads: int | None) -> Labels:
     if array.ndim == 0:
         raise ValueError(f"{name} must be 1D: shape is (); pass one label an item")
-    if (position := masked_position(array)) is not None:
-        raise _missing_error(name, position, "a masked value")
+    _require_unmasked(array, name)
     array = np.asarray(array)
     kind = array.dtype.kind
     if kind in "iub":
@@ -151,6 +149,11 @@ def as_keys(labels: list[Any]) -> NDArray[Any]:
     """Labels as an array: of int64 if they are all such integers, and otherwise of objects."""
     small = all(type(label) is int and -(2**63) <= label < 2**63 for label in labels)
     return np.fromiter(labels, np.int64 if small else object, len(labels))
+
+
+def _require_unmasked(labels: Any, name: str) -> None:
+    if (position := masked_position(labels)) is not None:
+        raise _missing_error(name, position, "a masked value")
 
 
 def _missing_error(name: str, position: Any, value: str) -> ValueError:

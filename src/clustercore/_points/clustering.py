@@ -63,9 +63,8 @@ def as_clustering(
 
     weights = None
     if noise_label is not None:
-        codes[are_among(found.named(ids), as_label_list(noise_label), "noise_label")[codes]] = (
-            LEFT_OUT
-        )
+        is_noise = are_among(found.named(ids), as_label_list(noise_label), "noise_label")
+        codes[is_noise[codes]] = LEFT_OUT
     if sample_weight is not None:
         weights = as_weights(sample_weight, (n_points,), whole=True).copy()
         if weights.max() >= MOST_WEIGHT or weights.sum() >= MOST_WEIGHT:

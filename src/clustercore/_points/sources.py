@@ -99,9 +99,8 @@ def foreign_distances(
 
         own = getattr(pairwise, f"{metric}_distances")
         if metric == "nan_euclidean" and not options:  # its products cancel far from the origin
-            values = matrix.dense_rows(slice(None)).astype(np.float64)
-            firsts = values[np.isnan(values).argmin(axis=0), np.arange(values.shape[1])]
-            matrix = Matrix(values - firsts, matrix.shape)
+            origin = _first_present(matrix)
+            return lambda a, b: own(matrix.dense_rows(a) - origin, matrix.dense_rows(b) - origin)
         return lambda a, b: own(matrix.dense_rows(a), matrix.dense_rows(b), **options)
 
     from scipy.spatial.distance import cdist
@@ -126,6 +125,16 @@ def foreign_distances(
         except TypeError:
             raise TypeError(f"metric {metric!r} does not take {sorted(options)}") from None
     return measure
+
+
+def _first_present(matrix: Matrix) -> NDArray[np.float64]:
+    """Each column's first value that is not NaN."""
+    firsts = np.full(matrix.shape[1], np.nan)
+    for rows in row_blocks(*matrix.shape):
+        values = matrix.dense_rows(rows)
+        found = values[np.isnan(values).argmin(axis=0), np.arange(len(firsts))]
+        np.copyto(firsts, found, where=np.isnan(firsts))
+    return firsts
 
 
 def _covariance(matrix: Matrix, repeats: NDArray[np.float64], diagonal: bool) -> NDArray[Any]:
